@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From IBS register values to counts and sample fields.
+ */
+#include <linux/mem_encrypt.h>
+#include <linux/perf_early_fill.h>
+#include <linux/sizes.h>
+
+#include "decode.h"
+
+#define IBS_OP_MIN_PERIOD	0x90
+#define IBS_PHYS_ADDR_MASK	GENMASK_ULL(51, 0)
+
+#define HIT_IN(lvl, lvl_num) \
+	(PERF_MEM_S(LVL, lvl) | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVLNUM, lvl_num))
+#define REMOTE(hops)		(PERF_MEM_S(REMOTE, REMOTE) | PERF_MEM_S(HOPS, hops))
+#define LEVEL_NA		(PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA))
+
+struct ibs_hw ibs_describe_hw(u32 caps, u8 family, u8 model, bool hypervisor)
+{
+	return (struct ibs_hw) {
+		.caps = caps,
+		.hypervisor = hypervisor,
+		.reports_hit_state = family < 0x19 || (caps & IBS_CAPS_ZEN4),
+		.milan_errata = family == 0x19 && model <= 0x0f,
+		.fetch_reload_on_enable = family < 0x19,
+	};
+}
+
+u64 ibs_min_period(enum ibs_kind kind)
+{
+	return kind == IBS_OP ? IBS_OP_MIN_PERIOD : IBS_PERIOD_STEP;
+}
+
+u64 ibs_max_period(const struct ibs_hw *hw, enum ibs_kind kind)
+{
+	bool extended = kind == IBS_OP && (hw->caps & IBS_CAPS_OPCNTEXT);
+
+	return extended ? GENMASK_ULL(26, 4) : GENMASK_ULL(19, 4);
+}
+
+/* The control bits, apart from MaxCnt, that attr.config may set. */
+u64 ibs_option_mask(const struct ibs_hw *hw, enum ibs_kind kind)
+{
+	bool zen4 = hw->caps & IBS_CAPS_ZEN4;
+
+	if (kind == IBS_FETCH)
+		return IBS_FETCH_RAND_EN | (zen4 ? IBS_FETCH_L3MISSONLY : 0);
+
+	return (hw->caps & IBS_CAPS_OPCNT ? IBS_OP_CNT_CTL : 0) | (zen4 ? IBS_OP_L3MISSONLY : 0);
+}
+
+/* Bits 19:4 of the period go at the bottom, and the op unit's 26:20 stay in place. */
+u64 ibs_period_to_ctl(enum ibs_kind kind, u64 period)
+{
+	u64 low = (period >> 4) & IBS_OP_MAX_CNT;
+
+	return kind == IBS_OP ? low | (period & IBS_OP_MAX_CNT_EXT_MASK) : low;
+}
+
+u64 ibs_ctl_to_period(enum ibs_kind kind, u64 ctl)
+{
+	u64 low = (ctl & IBS_OP_MAX_CNT) << 4;
+
+	return kind == IBS_OP ? low | (ctl & IBS_OP_MAX_CNT_EXT_MASK) : low;
+}
+
+/* How far the counter has come. */
+u64 ibs_ctl_to_count(const struct ibs_hw *hw, enum ibs_kind kind, u64 ctl)
+{
+	union ibs_fetch_ctl fetch = { .val = ctl };
+	union ibs_op_ctl op = { .val = ctl };
+
+	if (kind == IBS_FETCH)
+		return (u64)fetch.fetch_cnt << 4;
+
+	/* Once an op is tagged, CurCnt no longer counts towards the period. */
+	if (op.op_val)
+		return ibs_ctl_to_period(kind, ctl);
+
+	return hw->caps & IBS_CAPS_RDWROPCNT ? op.opcurcnt : 0;
+}
+
+/* The period to program when @left counts remain until the next sample. */
+u64 ibs_next_span(const struct ibs_hw *hw, enum ibs_kind kind, u64 left)
+{
+	u64 shortest = ibs_min_period(kind), longest = ibs_max_period(hw, kind);
+
+	if (left <= longest)
+		return max(round_up(left, IBS_PERIOD_STEP), shortest);
+
+	/* Never leave a last span that is too short to program. */
+	return min(round_down(left - shortest, IBS_PERIOD_STEP), longest);
+}
+
+static bool op_is_memory(union ibs_op_data3 data3)
+{
+	return data3.ld_op || data3.st_op;
+}
+
+static bool op_has_lin_addr(union ibs_op_data3 data3)
+{
+	return op_is_memory(data3) && data3.dc_lin_addr_valid;
+}
+
+static bool op_has_phys_addr(const struct ibs_hw *hw, union ibs_op_data3 data3)
+{
+	if (!op_is_memory(data3) || !data3.dc_phy_addr_valid)
+		return false;
+
+	return data3.dc_lin_addr_valid || !(hw->caps & IBS_CAPS_ZEN4);
+}
+
+/* Erratum 1293: L2Miss and OP_DATA2 are wrong for these ops. */
+static bool op_miss_is_unreliable(const struct ibs_hw *hw, union ibs_op_data3 data3)
+{
+	return hw->milan_errata && (data3.sw_pf || data3.dc_miss_no_mab_alloc);
+}
+
+/* OP_DATA2 describes only loads that left the core. For others it holds leftovers. */
+static bool op_has_source(const struct ibs_hw *hw, union ibs_op_data3 data3)
+{
+	if (!data3.ld_op || op_miss_is_unreliable(hw, data3))
+		return false;
+
+	return data3.dc_uc_mem_acc || (data3.dc_miss && data3.l2_miss);
+}
+
+/* Zen 4 renumbered the sources. Use its numbers for all, and 0 for "unknown". */
+static unsigned int op_source(const struct ibs_hw *hw, const struct ibs_op_regs *regs)
+{
+	if (!op_has_source(hw, regs->data3))
+		return 0;
+
+	if (hw->caps & IBS_CAPS_ZEN4)
+		return regs->data2.data_src_hi << 3 | regs->data2.data_src_lo;
+
+	switch (regs->data2.data_src_lo) {
+	case IBS_DATA_SRC_LOC_CACHE:
+		return IBS_DATA_SRC_EXT_LOC_CACHE;
+	case IBS_DATA_SRC_DRAM:
+		return IBS_DATA_SRC_EXT_DRAM;
+	case IBS_DATA_SRC_REM_CACHE:
+		return IBS_DATA_SRC_EXT_FAR_CCX_CACHE;
+	case IBS_DATA_SRC_IO:
+		return IBS_DATA_SRC_EXT_IO;
+	default:
+		return 0;
+	}
+}
+
+static u64 op_level(const struct ibs_hw *hw, const struct ibs_op_regs *regs, unsigned int source)
+{
+	u64 node = regs->data2.rmt_node ? REMOTE(1) : 0;
+	union ibs_op_data3 data3 = regs->data3;
+
+	/* The miss bits mean nothing for uncached memory, nor RmtNode for I/O. */
+	if (source == IBS_DATA_SRC_EXT_IO)
+		return HIT_IN(IO, IO);
+	if (data3.dc_uc_mem_acc)
+		return HIT_IN(UNC, UNC);
+	if (!data3.dc_miss)
+		return HIT_IN(L1, L1);
+	if (!data3.l2_miss && !op_miss_is_unreliable(hw, data3))
+		return HIT_IN(L2, L2);
+
+	switch (source) {
+	case IBS_DATA_SRC_EXT_LOC_CACHE:
+		if (hw->caps & IBS_CAPS_ZEN4)
+			return HIT_IN(L3, L3);
+		/* Older parts do not say which of the node's caches it was. */
+		return HIT_IN(L3, ANY_CACHE) | PERF_MEM_S(LVL, REM_CCE1) | PERF_MEM_S(HOPS, 0);
+	case IBS_DATA_SRC_EXT_NEAR_CCX_CACHE:
+		return HIT_IN(REM_CCE1, ANY_CACHE) | REMOTE(0);
+	case IBS_DATA_SRC_EXT_FAR_CCX_CACHE:
+		return HIT_IN(REM_CCE2, ANY_CACHE) | REMOTE(1);
+	case IBS_DATA_SRC_EXT_DRAM:
+		return node ? HIT_IN(REM_RAM1, RAM) | node : HIT_IN(LOC_RAM, RAM);
+	case IBS_DATA_SRC_EXT_PMEM:
+		return PERF_MEM_S(LVLNUM, PMEM) | node;
+	case IBS_DATA_SRC_EXT_EXT_MEM:
+		return PERF_MEM_S(LVLNUM, CXL) | node;
+	default:
+		return data3.dc_miss_no_mab_alloc ? HIT_IN(LFB, LFB) : LEVEL_NA;
+	}
+}
+
+static u64 op_snoop(const struct ibs_hw *hw, const struct ibs_op_regs *regs, unsigned int source)
+{
+	bool from_cache = source == IBS_DATA_SRC_EXT_LOC_CACHE;
+
+	if (hw->caps & IBS_CAPS_ZEN4)
+		from_cache |= source == IBS_DATA_SRC_EXT_NEAR_CCX_CACHE ||
+			      source == IBS_DATA_SRC_EXT_FAR_CCX_CACHE;
+
+	if (from_cache && hw->reports_hit_state && !regs->data2.cache_hit_st &&
+	    !regs->data3.dc_uc_mem_acc)
+		return PERF_MEM_S(SNOOP, HITM);
+
+	return PERF_MEM_S(SNOOP, NA);
+}
+
+static u64 op_tlb(const struct ibs_hw *hw, union ibs_op_data3 data3)
+{
+	if (!data3.dc_lin_addr_valid ||
+	    ((hw->caps & IBS_CAPS_DTLB_PAGE_SIZE) && !data3.dc_phy_addr_valid))
+		return PERF_MEM_S(TLB, NA);
+
+	if (!data3.dc_l1tlb_miss)
+		return PERF_MEM_S(TLB, L1) | PERF_MEM_S(TLB, HIT);
+
+	return PERF_MEM_S(TLB, L2) |
+	       (data3.dc_l2tlb_miss ? PERF_MEM_S(TLB, MISS) : PERF_MEM_S(TLB, HIT));
+}
+
+static u64 op_data_src(const struct ibs_hw *hw, const struct ibs_op_regs *regs)
+{
+	unsigned int source = op_source(hw, regs);
+	union ibs_op_data3 data3 = regs->data3;
+
+	return (data3.ld_op ? PERF_MEM_S(OP, LOAD) : PERF_MEM_S(OP, STORE)) |
+	       (data3.dc_locked_op ? PERF_MEM_S(LOCK, LOCKED) : PERF_MEM_S(LOCK, NA)) |
+	       op_level(hw, regs, source) | op_snoop(hw, regs, source) | op_tlb(hw, data3);
+}
+
+static union perf_sample_weight op_weight(const struct ibs_op_regs *regs, u64 sample_type)
+{
+	union ibs_op_data3 data3 = regs->data3;
+	union perf_sample_weight weight = {};
+
+	if (!data3.ld_op || !data3.dc_miss || data3.dc_uc_mem_acc)
+		return weight;
+
+	weight.var1_dw = data3.dc_miss_lat;
+	if (sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
+		weight.var2_w = regs->data.tag_to_ret_ctr;
+	return weight;
+}
+
+/*
+ * IBS gives the size of a TLB entry, and perf wants that of the page-table
+ * leaf. They differ under nested paging, where an entry is no larger than the
+ * host's page; and before Zen 5, whose L2 TLBs may hold a 1G page in 2M pieces.
+ */
+static u64 leaf_size(const struct ibs_hw *hw, u64 entry_size, bool from_l2_tlb)
+{
+	if (hw->hypervisor)
+		return 0;
+	if (entry_size == SZ_2M && from_l2_tlb && !(hw->caps & IBS_CAPS_DTLB_PAGE_SIZE))
+		return 0;
+	return entry_size;
+}
+
+/* Returns 0 if only a walk can tell. */
+static u64 op_page_size(const struct ibs_hw *hw, union ibs_op_data3 data3)
+{
+	static const u32 sizes[] = { SZ_4K, SZ_2M, SZ_1G, 0 };
+	unsigned int code;
+
+	if (!op_has_lin_addr(data3) || !data3.dc_phy_addr_valid)
+		return 0;
+
+	if ((hw->caps & IBS_CAPS_DTLB_PAGE_SIZE) || !data3.dc_l1tlb_miss)
+		code = data3.dc_l1tlb_hit_1g << 1 | data3.dc_l1tlb_hit_2m;
+	else if (!data3.dc_l2tlb_miss)
+		code = data3.dc_l2_tlb_hit_1g << 1 | data3.dc_l2tlb_hit_2m;
+	else
+		return 0;
+
+	return leaf_size(hw, sizes[code], data3.dc_l1tlb_miss);
+}
+
+/* Which registers ibs_op_fill() will look at, as IBS_NEED_* bits. */
+unsigned int ibs_op_needs(const struct ibs_hw *hw, union ibs_op_data3 data3, u64 sample_type)
+{
+	bool addr = sample_type & PERF_SAMPLE_ADDR;
+	unsigned int needs = 0;
+
+	if ((sample_type & PERF_SAMPLE_DATA_SRC) && op_has_source(hw, data3))
+		needs |= IBS_NEED_DATA2;
+
+	/* Where the hardware has no answer, the core's walk starts from the address. */
+	if (sample_type & PERF_SAMPLE_PHYS_ADDR) {
+		if (op_has_phys_addr(hw, data3))
+			needs |= IBS_NEED_PHYS_ADDR;
+		else
+			addr = true;
+	}
+	if ((sample_type & PERF_SAMPLE_DATA_PAGE_SIZE) && !op_page_size(hw, data3))
+		addr = true;
+
+	if (addr && op_has_lin_addr(data3))
+		needs |= IBS_NEED_LIN_ADDR;
+
+	return needs;
+}
+
+/* An op that touched no memory keeps the core's defaults, which say just that. */
+void ibs_op_fill(const struct ibs_hw *hw, const struct ibs_op_regs *regs, u64 sample_type,
+		 struct perf_sample_data *data)
+{
+	unsigned int needs;
+	u64 page_size;
+
+	if (!op_is_memory(regs->data3))
+		return;
+
+	if (sample_type & PERF_SAMPLE_DATA_SRC) {
+		data->data_src.val = op_data_src(hw, regs);
+		data->sample_flags |= PERF_SAMPLE_DATA_SRC;
+	}
+
+	data->weight = op_weight(regs, sample_type);
+	data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
+
+	needs = ibs_op_needs(hw, regs->data3, sample_type);
+	if (needs & IBS_NEED_LIN_ADDR) {
+		data->addr = regs->lin_addr;
+		data->sample_flags |= PERF_SAMPLE_ADDR;
+	}
+	if (needs & IBS_NEED_PHYS_ADDR)
+		perf_sample_save_phys_addr(data, __sme_clr(regs->phys_addr & IBS_PHYS_ADDR_MASK));
+
+	page_size = op_page_size(hw, regs->data3);
+	if (page_size)
+		perf_sample_save_data_page_size(data, page_size);
+}
+
+void ibs_fetch_fill(const struct ibs_hw *hw, union ibs_fetch_ctl ctl,
+		    struct perf_sample_data *data)
+{
+	/* The second 4K in each is a TLB entry that coalesces several 4K pages. */
+	static const u32 usual[] = { SZ_4K, SZ_2M, SZ_1G, SZ_4K };
+	static const u32 erratum_1347[] = { SZ_4K, SZ_4K, SZ_2M, SZ_1G };
+	const u32 *sizes = hw->milan_errata ? erratum_1347 : usual;
+	u64 size;
+
+	if (!ctl.phy_addr_valid)
+		return;
+
+	size = leaf_size(hw, sizes[ctl.l1tlb_pgsz], ctl.l1tlb_miss && !ctl.l2tlb_miss);
+	if (size)
+		perf_sample_save_code_page_size(data, size);
+}

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which events IBS accepts.
+ */
+#include "ibs.h"
+
+#define AMD_EVENT_CYCLES	0x76
+#define AMD_EVENT_RETIRED_OPS	0xc1
+
+/* The units cannot filter. Only exclude_guest is done, in software. */
+static bool ibs_excludes_too_much(const struct perf_event_attr *attr)
+{
+	return attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
+	       attr->exclude_idle || attr->exclude_host;
+}
+
+/* Such a group could never be scheduled. */
+static bool ibs_group_has_unit(struct perf_event *event)
+{
+	struct perf_event *sibling, *leader = event->group_leader;
+
+	if (leader == event)
+		return false;
+	if (leader->pmu == event->pmu)
+		return true;
+
+	for_each_sibling_event(sibling, leader) {
+		if (sibling->pmu == event->pmu)
+			return true;
+	}
+	return false;
+}
+
+/* The period comes from sample_period or from MaxCnt in config, never both. */
+static int ibs_init_period(struct perf_event *event, enum ibs_kind kind)
+{
+	u64 period = ibs_ctl_to_period(kind, event->attr.config);
+	struct hw_perf_event *hwc = &event->hw;
+
+	if (event->attr.freq) {
+		if (period || !event->attr.sample_freq)
+			return -EINVAL;
+		/* An inherited event keeps its parent's estimate; a new one starts from 1. */
+		period = max(hwc->sample_period, ibs_min_period(kind));
+	} else {
+		if (period && event->attr.sample_period)
+			return -EINVAL;
+		period = period ?: round_down(event->attr.sample_period, IBS_PERIOD_STEP);
+		if (period < ibs_min_period(kind))
+			return -EINVAL;
+
+		/* Children are initialised from this attr, and must not find both. */
+		event->attr.config = hwc->config;
+		event->attr.sample_period = period;
+	}
+
+	hwc->sample_period = period;
+	hwc->last_period = period;
+	local64_set(&hwc->period_left, period);
+	return 0;
+}
+
+int ibs_event_init(struct perf_event *event)
+{
+	enum ibs_kind kind = ibs_unit_of(event)->kind;
+	u64 period_mask = ibs_period_to_ctl(kind, ibs_max_period(&ibs_hw, kind));
+	u64 option_mask = ibs_option_mask(&ibs_hw, kind);
+
+	if (event->attr.type != event->pmu->type)
+		return -ENOENT;
+	if (event->attr.config & ~(option_mask | period_mask))
+		return -EINVAL;
+	if (has_branch_stack(event))
+		return -EOPNOTSUPP;
+	if (ibs_excludes_too_much(&event->attr) || ibs_group_has_unit(event))
+		return -EINVAL;
+
+	event->hw.config = event->attr.config & option_mask;
+	return ibs_init_period(event, kind);
+}
+
+int ibs_check_period(struct perf_event *event, u64 period)
+{
+	if (period < ibs_min_period(ibs_unit_of(event)->kind) || period % IBS_PERIOD_STEP)
+		return -EINVAL;
+
+	return 0;
+}
+
+/*
+ * The core counters have skid, so their driver offers us each precise event.
+ * -ENOENT makes the perf core try again with whatever attr.type then holds.
+ */
+int forward_event_to_ibs(struct perf_event *event)
+{
+	struct perf_event_attr *attr = &event->attr;
+	bool raw = attr->type == PERF_TYPE_RAW;
+
+	/* Level 3 also promises no sampling bias, and aborted ops cause some. */
+	if (!attr->precise_ip || attr->precise_ip > 2)
+		return -EOPNOTSUPP;
+
+	if ((attr->type == PERF_TYPE_HARDWARE && attr->config == PERF_COUNT_HW_CPU_CYCLES) ||
+	    (raw && attr->config == AMD_EVENT_CYCLES))
+		attr->config = 0;
+	else if (raw && attr->config == AMD_EVENT_RETIRED_OPS)
+		attr->config = IBS_OP_CNT_CTL;
+	else
+		return -ENOENT;
+
+	attr->type = ibs_units[IBS_OP].pmu.type;
+	return -ENOENT;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reading a sample from a unit and handing it to the perf core. An MSR read
+ * costs tens of cycles, so each is made only if the event needs the value.
+ */
+#include <asm/msr.h>
+
+#include "../../perf_event.h"
+#include "ibs.h"
+
+#define IBS_MEMORY_FIELDS \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE | \
+	 PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_TYPE)
+
+#define IBS_FRAME_FIELDS \
+	(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER | \
+	 PERF_SAMPLE_STACK_USER)
+
+/**
+ * struct ibs_sample - a sample on its way to the core
+ * @data: its fields
+ * @ip: the address of the tagged fetch or op
+ * @exact: @ip is valid
+ * @nr_raw: how many of @raw.regs are in use
+ * @raw: the ABI's raw record: the capabilities, then the registers
+ */
+struct ibs_sample {
+	struct perf_sample_data data;
+	u64 ip;
+	bool exact;
+	unsigned int nr_raw;
+	struct {
+		u32 caps;
+		u64 regs[sizeof(struct ibs_op_regs) / sizeof(u64) + 2];
+	} __packed raw;
+};
+
+static u64 ibs_rdmsr(u32 msr)
+{
+	u64 value;
+
+	rdmsrl(msr, value);
+	return value;
+}
+
+static void ibs_append_raw(struct ibs_sample *sample, u64 value)
+{
+	sample->raw.regs[sample->nr_raw++] = value;
+}
+
+static void ibs_read_op(struct ibs_sample *sample, u64 ctl, u64 sample_type)
+{
+	bool raw = sample_type & PERF_SAMPLE_RAW;
+	struct ibs_op_regs regs = { .ctl.val = ctl };
+	unsigned int needs = 0;
+
+	regs.rip = ibs_rdmsr(MSR_AMD64_IBSOPRIP);
+	regs.data.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA);
+	sample->ip = regs.rip;
+	sample->exact = !regs.data.op_rip_invalid || !(ibs_hw.caps & IBS_CAPS_RIPINVALIDCHK);
+
+	if (raw || (sample_type & IBS_MEMORY_FIELDS)) {
+		regs.data3.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA3);
+		needs = raw ? ~0U : ibs_op_needs(&ibs_hw, regs.data3, sample_type);
+	}
+	if (needs & IBS_NEED_DATA2)
+		regs.data2.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA2);
+	if (needs & IBS_NEED_LIN_ADDR)
+		regs.lin_addr = ibs_rdmsr(MSR_AMD64_IBSDCLINAD);
+	if (needs & IBS_NEED_PHYS_ADDR)
+		regs.phys_addr = ibs_rdmsr(MSR_AMD64_IBSDCPHYSAD);
+
+	ibs_op_fill(&ibs_hw, &regs, sample_type, &sample->data);
+	if (!raw)
+		return;
+
+	memcpy(sample->raw.regs, &regs, sizeof(regs));
+	sample->nr_raw = sizeof(regs) / sizeof(u64);
+	if (ibs_hw.caps & IBS_CAPS_BRNTRGT)
+		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSBRTARGET));
+	if (ibs_hw.caps & IBS_CAPS_OPDATA4)
+		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSOPDATA4));
+}
+
+/* Returns false if there is no sample after all. */
+static bool ibs_read_fetch(struct ibs_sample *sample, u64 ctl, u64 sample_type)
+{
+	sample->ip = ibs_rdmsr(MSR_AMD64_IBSFETCHLINAD);
+	sample->exact = true;
+
+	/* Erratum 1197: leaving the CC6 sleep state can produce an empty sample. */
+	if (!sample->ip && ibs_hw.milan_errata)
+		return false;
+
+	ibs_fetch_fill(&ibs_hw, (union ibs_fetch_ctl) { .val = ctl }, &sample->data);
+	if (!(sample_type & PERF_SAMPLE_RAW))
+		return true;
+
+	sample->nr_raw = 0;
+	ibs_append_raw(sample, ctl);
+	ibs_append_raw(sample, sample->ip);
+	ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSFETCHPHYSAD));
+	if (ibs_hw.caps & IBS_CAPS_FETCHCTLEXTD)
+		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_ICIBSEXTDCTL));
+	return true;
+}
+
+/*
+ * The core takes the IP and the privilege level from the registers that it is
+ * given, so those must describe the tagged op. But the NMI comes later, perhaps
+ * at another level, and only its own frame can be unwound. Prepare the sample
+ * from that frame first; the core then leaves those fields as they are.
+ */
+static int ibs_overflow(struct perf_event *event, struct ibs_sample *sample,
+			struct pt_regs *nmi_regs)
+{
+	struct perf_sample_data *data = &sample->data;
+	struct pt_regs regs = *nmi_regs;
+
+	regs.flags &= ~PERF_EFLAGS_EXACT;
+	if (sample->exact) {
+		set_linear_ip(&regs, sample->ip);
+		regs.flags |= PERF_EFLAGS_EXACT;
+	}
+
+	if (event->attr.sample_type & IBS_FRAME_FIELDS) {
+		data->ip = perf_instruction_pointer(&regs);
+		data->sample_flags |= PERF_SAMPLE_IP;
+		perf_prepare_sample(data, event, nmi_regs);
+		/* A user stack fills these without flagging them. */
+		data->sample_flags |= PERF_SAMPLE_REGS_USER;
+	}
+
+	return perf_event_overflow(event, data, &regs);
+}
+
+/*
+ * Returns non-zero if the event must stop. A dropped sample still counts
+ * towards throttling, since its NMI cost as much as any other.
+ */
+int ibs_deliver(struct perf_event *event, u64 ctl, u64 period, struct pt_regs *nmi_regs)
+{
+	u64 sample_type = event->attr.sample_type;
+	struct perf_raw_record raw;
+	struct ibs_sample sample;
+
+	/* This is where the NMI landed; near a VM entry or exit, the op may be across it. */
+	if (event->attr.exclude_guest && perf_guest_state())
+		return perf_event_account_interrupt(event);
+
+	perf_sample_data_init(&sample.data, 0, period);
+	if (ibs_unit_of(event)->kind == IBS_OP)
+		ibs_read_op(&sample, ctl, sample_type);
+	else if (!ibs_read_fetch(&sample, ctl, sample_type))
+		return perf_event_account_interrupt(event);
+
+	if (sample_type & PERF_SAMPLE_RAW) {
+		sample.raw.caps = ibs_hw.caps;
+		raw.frag = (struct perf_raw_frag) {
+			.data = &sample.raw,
+			.size = sizeof(sample.raw.caps) + sample.nr_raw * sizeof(u64),
+		};
+		perf_sample_save_raw_data(&sample.data, event, &raw);
+	}
+
+	return ibs_overflow(event, &sample, nmi_regs);
+}

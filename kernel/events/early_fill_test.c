@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * KUnit tests for early-filled sample fields and their fallbacks.
+ */
+#include <kunit/test.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/io.h>
+#include <linux/mm.h>
+#include <linux/mman.h>
+#include <linux/perf_early_fill.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "internal.h"
+
+#define DATA_FIELDS	(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE)
+#define OFFSET		0x123
+
+static struct perf_event *event_sampling(struct kunit *test, u64 sample_type)
+{
+	struct perf_event *event = kunit_kzalloc(test, sizeof(*event), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, event);
+	event->attr.sample_type = sample_type;
+	return event;
+}
+
+static unsigned long map_untouched(struct kunit *test, size_t size)
+{
+	unsigned long addr = kunit_vm_mmap(test, NULL, 0, size, PROT_READ | PROT_WRITE,
+					   MAP_ANONYMOUS | MAP_PRIVATE, 0);
+
+	KUNIT_ASSERT_TRUE(test, addr && !IS_ERR_VALUE(addr));
+	return addr;
+}
+
+/* Faults the address in for writing, and returns where GUP says that it is. */
+static u64 touch(struct kunit *test, unsigned long addr)
+{
+	struct page *page;
+	u64 phys_addr;
+
+	KUNIT_ASSERT_EQ(test, get_user_pages_fast(addr & PAGE_MASK, 1, FOLL_WRITE, &page), 1);
+	phys_addr = page_to_phys(page) + offset_in_page(addr);
+	put_page(page);
+	return phys_addr;
+}
+
+/* KUnit runs in a kernel thread, whose user addresses the core does not translate. */
+static void prepare_as_user(struct perf_sample_data *data, struct perf_event *event)
+{
+	struct pt_regs regs = {};
+
+	guard(irqsave)();
+	current->flags &= ~PF_KTHREAD;
+	perf_prepare_sample(data, event, &regs);
+	current->flags |= PF_KTHREAD;
+}
+
+static void expect_fallback(struct kunit *test, unsigned long addr, u64 phys_addr, u64 size)
+{
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, addr, 1);
+	prepare_as_user(&data, event_sampling(test, DATA_FIELDS));
+	KUNIT_EXPECT_EQ(test, data.phys_addr, phys_addr);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, size);
+}
+
+/* Prepares the sample, and counts how often that reads the PTE of data->addr. */
+static u64 walks_to_prepare(struct kunit *test, struct perf_sample_data *data, u64 sample_type)
+{
+	struct perf_event *watch, *event = event_sampling(test, sample_type);
+	struct perf_event_attr attr;
+	u64 walks, enabled, running;
+
+	hw_breakpoint_init(&attr);
+	attr.bp_addr = (unsigned long)pte_offset_kernel(pmd_off(current->mm, data->addr),
+							data->addr);
+	attr.bp_len = HW_BREAKPOINT_LEN_8;
+	attr.bp_type = HW_BREAKPOINT_RW;
+	watch = register_user_hw_breakpoint(&attr, NULL, NULL, current);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, watch);
+
+	prepare_as_user(data, event);
+
+	walks = perf_event_read_value(watch, &enabled, &running);
+	unregister_hw_breakpoint(watch);
+	return walks;
+}
+
+static void saved_fields_cost_no_walk(struct kunit *test)
+{
+	unsigned long addr = map_untouched(test, PAGE_SIZE);
+	struct perf_sample_data data;
+
+	touch(test, addr);
+	perf_sample_data_init(&data, addr, 1);
+	data.ip = addr;
+	data.sample_flags |= PERF_SAMPLE_IP;
+	perf_sample_save_phys_addr(&data, 0xabc000);
+	perf_sample_save_data_page_size(&data, SZ_1G);
+	perf_sample_save_code_page_size(&data, SZ_2M);
+
+	KUNIT_EXPECT_EQ(test, walks_to_prepare(test, &data, PERF_SAMPLE_PAGE_FIELDS), 0);
+	KUNIT_EXPECT_EQ(test, data.phys_addr, 0xabc000);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, SZ_1G);
+	KUNIT_EXPECT_EQ(test, data.code_page_size, SZ_2M);
+}
+
+static void address_and_size_share_one_walk(struct kunit *test)
+{
+	unsigned long addr = map_untouched(test, PAGE_SIZE) + OFFSET;
+	u64 phys_addr = touch(test, addr);
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, addr, 1);
+	KUNIT_EXPECT_EQ(test, walks_to_prepare(test, &data, DATA_FIELDS), 1);
+	KUNIT_EXPECT_EQ(test, data.phys_addr, phys_addr);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, PAGE_SIZE);
+}
+
+static void walk_for_one_field_keeps_the_other(struct kunit *test)
+{
+	struct perf_event *event = event_sampling(test, DATA_FIELDS);
+	unsigned long addr = map_untouched(test, PAGE_SIZE);
+	u64 phys_addr = touch(test, addr);
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, addr, 1);
+	perf_sample_save_phys_addr(&data, 0);
+	prepare_as_user(&data, event);
+	KUNIT_EXPECT_EQ(test, data.phys_addr, 0);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, PAGE_SIZE);
+
+	perf_sample_data_init(&data, addr, 1);
+	perf_sample_save_data_page_size(&data, SZ_1G);
+	prepare_as_user(&data, event);
+	KUNIT_EXPECT_EQ(test, data.phys_addr, phys_addr);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, SZ_1G);
+}
+
+static void code_page_size_falls_back_to_the_ip(struct kunit *test)
+{
+	unsigned long addr = map_untouched(test, PAGE_SIZE);
+	struct perf_sample_data data;
+
+	touch(test, addr);
+	perf_sample_data_init(&data, 0, 1);
+	data.ip = addr;
+	data.sample_flags |= PERF_SAMPLE_IP;
+	prepare_as_user(&data, event_sampling(test, PERF_SAMPLE_PAGE_FIELDS));
+	KUNIT_EXPECT_EQ(test, data.code_page_size, PAGE_SIZE);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, 0);
+}
+
+static void huge_page_keeps_its_offset(struct kunit *test)
+{
+	unsigned long addr = ALIGN(map_untouched(test, 2 * PMD_SIZE), PMD_SIZE);
+	u64 phys_addr;
+
+	addr += 5 * PAGE_SIZE + OFFSET;
+	phys_addr = touch(test, addr);
+	if (!pmd_leaf(pmdp_get(pmd_off(current->mm, addr))))
+		kunit_skip(test, "the mapping got no transparent huge page");
+
+	expect_fallback(test, addr, phys_addr, PMD_SIZE);
+}
+
+static void absent_page_is_unknown(struct kunit *test)
+{
+	unsigned long addr = map_untouched(test, 2 * PAGE_SIZE);
+
+	expect_fallback(test, addr, 0, 0);
+	touch(test, addr);
+	expect_fallback(test, addr + PAGE_SIZE, 0, 0);
+}
+
+static void special_page_has_only_a_size(struct kunit *test)
+{
+	unsigned long addr = map_untouched(test, PAGE_SIZE);
+	u8 byte;
+
+	/* A read maps the shared zero page. */
+	KUNIT_ASSERT_EQ(test, get_user(byte, (u8 __user *)addr), 0);
+	expect_fallback(test, addr, 0, PAGE_SIZE);
+}
+
+static void kernel_thread_has_no_user_phys_addr(struct kunit *test)
+{
+	unsigned long addr = map_untouched(test, PAGE_SIZE);
+	struct perf_sample_data data;
+	struct pt_regs regs = {};
+
+	touch(test, addr);
+	perf_sample_data_init(&data, addr, 1);
+	perf_prepare_sample(&data, event_sampling(test, DATA_FIELDS), &regs);
+	KUNIT_EXPECT_EQ(test, data.phys_addr, 0);
+}
+
+static void linear_map_address_is_translated(struct kunit *test)
+{
+	struct perf_event *event = event_sampling(test, DATA_FIELDS);
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, (unsigned long)event, 1);
+	prepare_as_user(&data, event);
+	KUNIT_EXPECT_EQ(test, data.phys_addr, virt_to_phys(event));
+	KUNIT_EXPECT_GE(test, data.data_page_size, PAGE_SIZE);
+}
+
+static void vmalloc_address_has_only_a_size(struct kunit *test)
+{
+	void *memory = vmalloc(PAGE_SIZE);
+
+	KUNIT_ASSERT_NOT_NULL(test, memory);
+	expect_fallback(test, (unsigned long)memory, 0, PAGE_SIZE);
+	vfree(memory);
+}
+
+/* An empty branch stack, and then a field that shows any slip in the layout. */
+struct branch_record {
+	struct perf_event_header header;
+	u64 nr;
+	u64 hw_idx;
+	u64 phys_addr;
+};
+
+static void expect_hw_idx(struct kunit *test, struct perf_branch_stack *stack,
+			  const u64 *saved, u64 expected)
+{
+	struct perf_event *event = event_sampling(test, PERF_SAMPLE_BRANCH_STACK |
+							PERF_SAMPLE_PHYS_ADDR);
+	struct perf_buffer *rb = rb_alloc(1, 0, -1, RING_BUFFER_WRITABLE);
+	struct perf_sample_data data;
+	struct branch_record *record;
+	struct pt_regs regs = {};
+
+	KUNIT_ASSERT_NOT_NULL(test, rb);
+	RCU_INIT_POINTER(event->rb, rb);
+	event->attr.branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX;
+	event->header_size = sizeof(record->phys_addr);
+
+	perf_sample_data_init(&data, 0, 1);
+	perf_sample_save_phys_addr(&data, 0xabc000);
+	if (stack)
+		perf_sample_save_brstack(&data, event, stack, NULL);
+	if (saved)
+		perf_sample_save_hw_idx(&data, *saved);
+	KUNIT_EXPECT_EQ(test, perf_event_output(event, &data, &regs), 0);
+
+	record = rb->data_pages[0];
+	KUNIT_EXPECT_EQ(test, record->header.size, sizeof(*record));
+	KUNIT_EXPECT_EQ(test, record->nr, 0);
+	KUNIT_EXPECT_EQ(test, record->hw_idx, expected);
+	KUNIT_EXPECT_EQ(test, record->phys_addr, 0xabc000);
+	rb_free(rb);
+}
+
+static void hw_idx_without_a_stack_is_unknown(struct kunit *test)
+{
+	expect_hw_idx(test, NULL, NULL, -1ULL);
+}
+
+static void hw_idx_falls_back_to_the_stack(struct kunit *test)
+{
+	struct perf_branch_stack stack = { .hw_idx = 7 };
+
+	expect_hw_idx(test, &stack, NULL, 7);
+}
+
+static void saved_hw_idx_outranks_the_stack(struct kunit *test)
+{
+	struct perf_branch_stack stack = { .hw_idx = 7 };
+	const u64 zero = 0;
+
+	expect_hw_idx(test, &stack, &zero, 0);
+	expect_hw_idx(test, NULL, &zero, 0);
+	KUNIT_EXPECT_EQ(test, stack.hw_idx, 7);
+}
+
+static struct kunit_case early_fill_cases[] = {
+	KUNIT_CASE(saved_fields_cost_no_walk),
+	KUNIT_CASE(address_and_size_share_one_walk),
+	KUNIT_CASE(walk_for_one_field_keeps_the_other),
+	KUNIT_CASE(code_page_size_falls_back_to_the_ip),
+	KUNIT_CASE(huge_page_keeps_its_offset),
+	KUNIT_CASE(absent_page_is_unknown),
+	KUNIT_CASE(special_page_has_only_a_size),
+	KUNIT_CASE(kernel_thread_has_no_user_phys_addr),
+	KUNIT_CASE(linear_map_address_is_translated),
+	KUNIT_CASE(vmalloc_address_has_only_a_size),
+	KUNIT_CASE(hw_idx_without_a_stack_is_unknown),
+	KUNIT_CASE(hw_idx_falls_back_to_the_stack),
+	KUNIT_CASE(saved_hw_idx_outranks_the_stack),
+	{}
+};
+
+static struct kunit_suite early_fill_suite = {
+	.name = "perf_early_fill",
+	.test_cases = early_fill_cases,
+};
+
+kunit_test_suite(early_fill_suite);

@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# build-kernel.sh ours|stock
+# shellcheck source=scripts/kernel.sh
+. "$(dirname "$0")/kernel.sh"
+
+flavour=$1
+
+compile() {
+	lay "$staged"
+	configure_kernel obj
+	kbuild obj bzImage
+	cp "$workspace"/tree/obj/{arch/x86/boot/bzImage,vmlinux} "$1"
+	cp "$workspace/tree/obj/.config" "$1/config"
+	echo "$source_version" >"$1/version"
+}
+
+build_kernel() {
+	use_workspace "linux-x86_64-$flavour" 2000
+	step "linux-$flavour" "Building Linux $source_version ($flavour)" compile "$1"
+}
+
+stage_kernel "$flavour"
+key=$({ echo "$source_id" && staged_digest "$staged" && gcc --version &&
+	cat "$top"/scripts/{build-,}kernel.sh; } | digest)
+product "linux-x86_64-$key" "$libdir/x86_64/$flavour" build_kernel

@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds QEMU with the bridge, and collects its firmware and plugin headers.
+# shellcheck source=scripts/cache.sh
+. "$(dirname "$0")/cache.sh"
+# shellcheck source=scripts/lay.sh
+. "$top/scripts/lay.sh"
+
+options=(
+	--python=/usr/bin/python3 --disable-download --disable-docs --disable-werror
+	--disable-debug-info --disable-qom-cast-debug --disable-stack-protector
+	--target-list=x86_64-softmmu --with-devices-x86_64=softpmu
+	--without-default-features --without-default-devices
+	--enable-tcg --enable-plugins --enable-virtfs --enable-attr --disable-fdt
+	--disable-install-blobs --enable-trace-backends=nop
+)
+firmware=(/usr/share/seabios/bios-256k.bin /usr/share/qemu/{linuxboot_dma,kvmvapic}.bin)
+
+compile() {
+	local tree=$workspace/tree
+	lay "$staged"
+	mkdir -p "$tree/obj" "$1"/{firmware,include}
+	cd "$tree/obj"
+	if [[ $(cat configured 2>/dev/null) != "${options[*]} $PYTHONPATH" ]]; then
+		find . -mindepth 1 -delete
+		../configure "${options[@]}"
+		echo "${options[*]} $PYTHONPATH" >configured
+	fi
+	ninja -j"$jobs" qemu-system-x86_64
+	cp qemu-system-x86_64 "$1"
+	cp "${firmware[@]}" "$1/firmware"
+	cp "$tree"/include/qemu/qemu-plugin{,-hw}.h "$1/include"
+	echo "$source_version" >"$1/version"
+}
+
+build_qemu() {
+	use_workspace qemu 1000
+	step qemu "Building QEMU $source_version" compile "$1"
+}
+
+# Debian 12's meson is too old for QEMU 10.0.
+use_source meson
+export PYTHONPATH=$source_dir/usr/lib/python3/dist-packages
+
+use_source qemu
+staged=$(mktemp -d)
+trap 'rm -rf "$staged"' EXIT
+stage "$staged" tools/softpmu/bridge/MANIFEST patches/qemu
+key=$({ echo "$source_id" && staged_digest "$staged" && gcc --version && cat "$0" "${firmware[@]}"; } | digest)
+product "qemu-$key" "$libdir/qemu" build_qemu

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What building and checking a kernel have in common.
+
+# shellcheck source=scripts/cache.sh
+. "$(dirname "${BASH_SOURCE[0]}")/cache.sh"
+# shellcheck source=scripts/lay.sh
+. "$top/scripts/lay.sh"
+
+staged=$(mktemp -d)
+trap 'rm -rf "$staged"' EXIT
+
+# stage_kernel ours|stock
+stage_kernel() {
+	local fragments=("$top"/configs/{guest,x86_64}.config)
+	use_source linux
+	if [[ $1 == ours ]]; then
+		stage "$staged" MANIFEST patches/linux
+		fragments+=("$top/configs/series.config")
+	fi
+	cat "${fragments[@]}" >"$staged/softpmu.config"
+}
+
+# kbuild OBJECT_DIRECTORY ARGUMENT...
+kbuild() {
+	KBUILD_BUILD_USER=softpmu KBUILD_BUILD_HOST=softpmu \
+		make -C "$workspace/tree" -j"$jobs" ARCH=x86_64 O="$1" "${@:2}"
+}
+
+configure_kernel() {
+	local tree=$workspace/tree
+	kbuild "$1" KCONFIG_ALLCONFIG="$tree/softpmu.config" allnoconfig
+	# Kconfig silently drops an option whose dependencies are not met.
+	if grep ^CONFIG_ "$tree/softpmu.config" | grep -vxFf "$tree/$1/.config"; then
+		die "Linux $source_version did not accept the options above"
+	fi
+}

@@ -1,0 +1,13 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Boots our kernel with its KUnit suites switched on, and has kunit.py judge the log.
+# shellcheck source=scripts/cache.sh
+. "$(dirname "$0")/cache.sh"
+
+use_source linux
+mkdir -p "$build/logs"
+cd "$build/logs"
+status=0
+"$build/bin/softpmu" run --timeout 300 --append kunit.enable=1 -- dmesg --notime </dev/null >kunit.log || status=$?
+/usr/bin/python3 "$source_dir/tools/testing/kunit/kunit.py" parse kunit.log
+exit "$status"

@@ -1,0 +1,57 @@
+/*
+ * Services for a hardware model that are the same on every target
+ *
+ * SPDX-License-Identifier: GPL-2.0-only
+ */
+#include "qemu/osdep.h"
+#include "qemu/plugin.h"
+#include "qemu/plugin-hw.h"
+#include "cpu.h"
+#include "exec/exec-all.h"
+#include "exec/tb-flush.h"
+
+static bool translate(vaddr addr, MMUAccessType type, int mmu_idx,
+                      struct qemu_plugin_hw_page *page)
+{
+    CPUTLBEntryFull *full;
+    int flags = probe_access_full_mmu(cpu_env(current_cpu), addr, 0, type,
+                                      mmu_idx, NULL, &full);
+
+    if (flags & TLB_INVALID_MASK) {
+        return false;
+    }
+    page->phys_addr = full->phys_addr | (addr & ~TARGET_PAGE_MASK);
+    page->size_shift = full->lg_page_size;
+    page->is_io = flags & TLB_MMIO;
+    return true;
+}
+
+bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
+                              struct qemu_plugin_hw_page *page)
+{
+    /* Probing for a store would dirty the page; a writable one is readable. */
+    return translate(addr, MMU_DATA_LOAD, get_mmuidx(meminfo), page);
+}
+
+bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page)
+{
+    return translate(addr, MMU_INST_FETCH, cpu_mmu_index(current_cpu, true),
+                     page);
+}
+
+uint64_t qemu_plugin_hw_block_pc(void)
+{
+    /* System emulation uses CF_PCREL, which keeps the PC exact on entry. */
+    return current_cpu->cc->get_pc(current_cpu);
+}
+
+static void flush_blocks(CPUState *cpu, run_on_cpu_data unused)
+{
+    tb_flush(cpu);
+}
+
+void qemu_plugin_hw_retranslate(void)
+{
+    /* With one vCPU, tb_flush() would free the block that called us. */
+    async_safe_run_on_cpu(current_cpu, flush_blocks, RUN_ON_CPU_NULL);
+}

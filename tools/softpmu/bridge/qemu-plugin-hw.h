@@ -1,0 +1,143 @@
+/*
+ * Plugin interface for models of processor hardware that QEMU lacks
+ *
+ * It is apart from qemu-plugin.h, on which nearly all of QEMU depends.
+ *
+ * SPDX-License-Identifier: GPL-2.0-only
+ */
+#ifndef QEMU_QEMU_PLUGIN_HW_H
+#define QEMU_QEMU_PLUGIN_HW_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/**
+ * enum qemu_plugin_hw_result - outcome of a register access
+ * @QEMU_PLUGIN_HW_UNCLAIMED: not the plugin's register; QEMU handles it
+ * @QEMU_PLUGIN_HW_DONE: the plugin performed the access
+ * @QEMU_PLUGIN_HW_FAULT: the access raises the architecture's usual fault
+ */
+enum qemu_plugin_hw_result {
+    QEMU_PLUGIN_HW_UNCLAIMED,
+    QEMU_PLUGIN_HW_DONE,
+    QEMU_PLUGIN_HW_FAULT,
+};
+
+typedef enum qemu_plugin_hw_result
+(*qemu_plugin_hw_read_cb_t)(unsigned int vcpu, uint32_t reg, uint64_t *value);
+typedef enum qemu_plugin_hw_result
+(*qemu_plugin_hw_write_cb_t)(unsigned int vcpu, uint32_t reg, uint64_t value);
+
+/**
+ * struct qemu_plugin_hw_ops - what a hardware model wants to see
+ * @unwind: the running block stops short; the instruction at @pc and those
+ *          after it have not completed
+ * @exception: an exception or interrupt is about to be taken, at @pc
+ * @tlb_flush: translations from @first to @last, inclusive, are discarded
+ * @x86_cpuid: may edit QEMU's answer, in the order EAX, EBX, ECX, EDX
+ * @x86_rdmsr: sees each RDMSR before QEMU does
+ * @x86_wrmsr: sees each WRMSR before QEMU does
+ * @x86_rdpmc: sees each RDPMC that passed the privilege check
+ * @x86_apic_read: sees reads of APIC registers that QEMU lacks, by offset
+ * @x86_apic_write: sees writes to the same
+ * @x86_apic_reset: the APIC was reset, at power-on or by INIT
+ *
+ * Any may be NULL. Each runs on the thread of @vcpu, or while @vcpu is stopped.
+ */
+struct qemu_plugin_hw_ops {
+    void (*unwind)(unsigned int vcpu, uint64_t pc);
+    void (*exception)(unsigned int vcpu, unsigned int number, uint64_t pc);
+    void (*tlb_flush)(unsigned int vcpu, uint64_t first, uint64_t last);
+
+    void (*x86_cpuid)(unsigned int vcpu, uint32_t leaf, uint32_t subleaf,
+                      uint32_t regs[4]);
+    qemu_plugin_hw_read_cb_t x86_rdmsr;
+    qemu_plugin_hw_write_cb_t x86_wrmsr;
+    qemu_plugin_hw_read_cb_t x86_rdpmc;
+    qemu_plugin_hw_read_cb_t x86_apic_read;
+    qemu_plugin_hw_write_cb_t x86_apic_write;
+    void (*x86_apic_reset)(unsigned int vcpu);
+};
+
+/**
+ * qemu_plugin_hw_register() - become the machine's hardware model
+ * @ops: the callbacks, which are copied
+ * @size: sizeof(*ops), which catches a plugin built for another QEMU
+ *
+ * Call it from qemu_plugin_install(). The plugin must never uninstall itself.
+ *
+ * Returns: false if @size is wrong or the machine already has a model.
+ */
+bool qemu_plugin_hw_register(const struct qemu_plugin_hw_ops *ops, size_t size);
+
+/*
+ * The remaining functions act on the vCPU whose callback is running.
+ */
+
+/**
+ * struct qemu_plugin_hw_page - a translation
+ * @phys_addr: the physical address of the byte that was asked for
+ * @size_shift: log2 of the size of the guest's page
+ * @is_io: the page is a device's, not RAM
+ */
+struct qemu_plugin_hw_page {
+    uint64_t phys_addr;
+    uint8_t size_shift;
+    bool is_io;
+};
+
+/**
+ * qemu_plugin_hw_data_page() - translate an address in a memory callback
+ * @meminfo: the callback's qemu_plugin_meminfo_t
+ * @addr: any byte of the access
+ * @page: receives the translation
+ *
+ * Returns: false, without a fault, if there is no translation.
+ */
+bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
+                              struct qemu_plugin_hw_page *page);
+
+/**
+ * qemu_plugin_hw_code_page() - translate an address in a block callback
+ * @addr: any byte of the block
+ * @page: receives the translation
+ *
+ * Returns: false, without a fault, if there is no translation.
+ */
+bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page);
+
+/**
+ * qemu_plugin_hw_block_pc() - the running block's address, in a block callback
+ *
+ * QEMU reuses a block wherever its page is mapped, so the address seen during
+ * translation is right only in its offset within the page.
+ */
+uint64_t qemu_plugin_hw_block_pc(void);
+
+/**
+ * qemu_plugin_hw_privilege() - the current privilege level (x86: CPL)
+ *
+ * During translation, it is the only level at which the block will run.
+ */
+unsigned int qemu_plugin_hw_privilege(void);
+
+/**
+ * qemu_plugin_hw_retranslate() - discard all blocks once the running one ends
+ */
+void qemu_plugin_hw_retranslate(void);
+
+/**
+ * qemu_plugin_hw_x86_perf_lvt() - read the APIC's performance counter LVT
+ */
+uint32_t qemu_plugin_hw_x86_perf_lvt(void);
+
+/**
+ * qemu_plugin_hw_x86_interrupt() - raise a local interrupt
+ * @lvt: the LVT entry that gives its mask, delivery mode and vector
+ *
+ * The vCPU can take the interrupt as soon as the running block ends.
+ */
+void qemu_plugin_hw_x86_interrupt(uint32_t lvt);
+
+#endif

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "common/channel.h"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace softpmu {
+namespace {
+
+struct [[gnu::packed]] Header {
+  MessageType type;
+  uint32_t length;
+};
+
+}  // namespace
+
+std::string share_tag(size_t index) { return "share" + std::to_string(index); }
+
+void Channel::send(MessageType type, std::string_view payload) {
+  const Header header{.type = type, .length = static_cast<uint32_t>(payload.size())};
+  std::string frame(reinterpret_cast<const char*>(&header), sizeof header);
+  frame += payload;
+  for (std::string_view rest = frame; !rest.empty();) {
+    const ssize_t written = write(fd_.get(), rest.data(), rest.size());
+    if (written < 0) {
+      return;
+    }
+    rest.remove_prefix(static_cast<size_t>(written));
+  }
+}
+
+void Channel::send_byte(MessageType type, int value) {
+  send(type, std::string(1, static_cast<char>(value)));
+}
+
+void Channel::send(const Request& request) {
+  for (const std::string& argument : request.command) {
+    send(MessageType::Argument, argument);
+  }
+  for (const std::string& variable : request.environment) {
+    send(MessageType::Variable, variable);
+  }
+  for (const Share& share : request.shares) {
+    send(share.writable ? MessageType::WritableShare : MessageType::ReadOnlyShare, share.path);
+  }
+  send(MessageType::Directory, request.directory);
+  if (request.stdin_is_pipe) {
+    send(MessageType::StdinIsPipe);
+  }
+  if (request.stdout_is_pipe) {
+    send(MessageType::StdoutIsPipe);
+  }
+  send(MessageType::Start);
+}
+
+bool Channel::fill() {
+  const std::string bytes = read_some(fd_.get());
+  received_ += bytes;
+  return !bytes.empty();
+}
+
+std::optional<Message> Channel::next() {
+  Header header{};
+  if (received_.size() < sizeof header) {
+    return std::nullopt;
+  }
+  std::memcpy(&header, received_.data(), sizeof header);
+  if (received_.size() < sizeof header + header.length) {
+    return std::nullopt;
+  }
+  Message message{.type = header.type, .payload = received_.substr(sizeof header, header.length)};
+  received_.erase(0, sizeof header + header.length);
+  return message;
+}
+
+Request Channel::receive_request() {
+  Request request;
+  do {
+    while (const std::optional<Message> message = next()) {
+      switch (message->type) {
+        case MessageType::Argument:
+          request.command.push_back(message->payload);
+          break;
+        case MessageType::Variable:
+          request.environment.push_back(message->payload);
+          break;
+        case MessageType::ReadOnlyShare:
+        case MessageType::WritableShare:
+          request.shares.push_back(
+              {.path = message->payload, .writable = message->type == MessageType::WritableShare});
+          break;
+        case MessageType::Directory:
+          request.directory = message->payload;
+          break;
+        case MessageType::StdinIsPipe:
+          request.stdin_is_pipe = true;
+          break;
+        case MessageType::StdoutIsPipe:
+          request.stdout_is_pipe = true;
+          break;
+        case MessageType::Start:
+          return request;
+        default:
+          throw std::runtime_error("the runner and the guest's init are of different versions");
+      }
+    }
+  } while (fill());
+  throw std::runtime_error("the runner went away");
+}
+
+}  // namespace softpmu

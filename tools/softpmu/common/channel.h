@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The conversation between the runner and the guest's init, over one virtio serial port.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/posix.h"
+
+namespace softpmu {
+
+enum class MessageType : uint8_t {
+  // From the guest
+  Ready,
+  /// The last Input has been passed on, so there is room for another.
+  InputWanted,
+  Stdout,
+  Stderr,
+  /// The command's status, as one byte.
+  Exited,
+  /// Why init could not do its job.
+  Failed,
+
+  // From the runner: the parts of a Request, ended by Start
+  Argument,
+  Variable,
+  Directory,
+  ReadOnlyShare,
+  WritableShare,
+  StdinIsPipe,
+  StdoutIsPipe,
+  Start,
+  // and then at any time
+  /// Empty at the end of the input.
+  Input,
+  /// A signal for the command, as one byte.
+  Signal,
+  /// Nobody is reading any more.
+  CloseStdout,
+  CloseStderr,
+};
+
+struct Message {
+  MessageType type;
+  std::string payload;
+};
+
+/// A host directory, which the guest mounts at the same path.
+struct Share {
+  std::string path;
+  bool writable = false;
+};
+
+/// The 9p mount tag of Request::shares[index].
+std::string share_tag(size_t index);
+
+/// What to run, and in what surroundings.
+struct Request {
+  std::vector<std::string> command;
+  std::vector<std::string> environment;
+  std::string directory;
+  /// The root, and then the others with parents before children.
+  std::vector<Share> shares;
+  /// perf reads or writes a recording on these streams exactly when they are pipes.
+  bool stdin_is_pipe = false;
+  bool stdout_is_pipe = false;
+};
+
+class Channel {
+ public:
+  explicit Channel(Fd fd) : fd_(std::move(fd)) {}
+
+  [[nodiscard]] int fd() const { return fd_.get(); }
+
+  /// Blocks until all is sent. If the other side has gone, fill() is what reports it.
+  void send(MessageType type, std::string_view payload = {});
+  void send_byte(MessageType type, int value);
+  void send(const Request& request);
+
+  /// Reads once, and returns false if the other side has gone.
+  bool fill();
+  /// Takes a message that has arrived whole.
+  std::optional<Message> next();
+  /// Blocks until the whole request has arrived.
+  Request receive_request();
+
+ private:
+  Fd fd_;
+  std::string received_;
+};
+
+}  // namespace softpmu

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "guest/command.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <stdexcept>
+
+namespace softpmu {
+namespace {
+
+constexpr int kCannotExecute = 126;
+constexpr int kNotFound = 127;
+
+[[noreturn]] void execute(const Request& request, const std::array<int, 3>& streams) {
+  setsid();
+  unblock_all_signals();
+  for (size_t index = 0; index < streams.size(); ++index) {
+    dup2(streams[index], static_cast<int>(index));
+  }
+  std::vector<char*> environment = c_strings(request.environment);
+  environ = environment.data();  // execvp searches this PATH
+  const std::string& program = request.command.at(0);
+  execvp(program.c_str(), c_strings(request.command).data());
+
+  const int error = errno;
+  const bool in_private_tmp = error == ENOENT && program.starts_with("/tmp/");
+  dprintf(STDERR_FILENO, "softpmu: cannot run '%s': %s%s\n", program.c_str(), strerror(error),
+          in_private_tmp ? " (the guest has its own /tmp; share the directory with --rw)" : "");
+  _exit(error == ENOENT ? kNotFound : kCannotExecute);
+}
+
+class Command {
+ public:
+  Command(const Request& request, Channel& channel)
+      : channel_(channel), signals_(catch_signals(std::array{SIGCHLD, SIGPIPE})) {
+    FdPair in = request.stdin_is_pipe ? make_pipe() : make_socket_pair();
+    FdPair out = request.stdout_is_pipe ? make_pipe() : make_socket_pair();
+    FdPair err = make_pipe();
+    pid_ = check(fork(), "cannot start the command");
+    if (pid_ == 0) {
+      execute(request, {in.read_end.get(), out.write_end.get(), err.write_end.get()});
+    }
+    stdin_ = std::move(in.write_end);
+    stdout_ = std::move(out.read_end);
+    stderr_ = std::move(err.read_end);
+    fcntl(stdin_.get(), F_SETFL, O_NONBLOCK);
+  }
+
+  int relay_until_done() {
+    channel_.send(MessageType::InputWanted);
+    while (!status_ || stdout_ || stderr_) {
+      obey_runner();
+      relay_once();
+    }
+    return *status_;
+  }
+
+ private:
+  void relay_once() {
+    std::array<pollfd, 5> fds{{{signals_.get(), POLLIN, 0},
+                               {stdout_.get(), POLLIN, 0},
+                               {stderr_.get(), POLLIN, 0},
+                               {input_.empty() ? -1 : stdin_.get(), POLLOUT, 0},
+                               {channel_.fd(), POLLIN, 0}}};
+    const bool finished = status_ && !stdout_ && !stderr_;
+    if (finished || poll(fds.data(), fds.size(), -1) < 0) {
+      return;
+    }
+    if (fds[0].revents != 0 && next_signal(signals_) == SIGCHLD) {
+      reap();
+    }
+    if (fds[1].revents != 0) {
+      forward(stdout_, MessageType::Stdout);
+    }
+    if (fds[2].revents != 0) {
+      forward(stderr_, MessageType::Stderr);
+    }
+    if (fds[3].revents != 0) {
+      feed_input();
+    }
+    if (fds[4].revents != 0 && !channel_.fill()) {
+      throw std::runtime_error("the runner went away");
+    }
+  }
+
+  void reap() {
+    int wait_status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
+      if (pid == pid_) {
+        status_ = shell_status(wait_status);
+        kill(-1, SIGKILL);  // anything left would hold the streams open
+      }
+    }
+  }
+
+  void forward(Fd& stream, MessageType type) {
+    const std::string bytes = read_some(stream.get());
+    if (bytes.empty()) {
+      stream.reset();
+    } else {
+      channel_.send(type, bytes);
+    }
+  }
+
+  void feed_input() {
+    const ssize_t written = write(stdin_.get(), input_.data(), input_.size());
+    if (written >= 0) {
+      input_.erase(0, static_cast<size_t>(written));
+      if (input_.empty()) {
+        channel_.send(MessageType::InputWanted);
+      }
+    } else if (errno != EAGAIN) {
+      stdin_.reset();
+    }
+  }
+
+  void obey_runner() {
+    while (const std::optional<Message> message = channel_.next()) {
+      if (message->type == MessageType::Input) {
+        input_ = message->payload;
+        if (input_.empty()) {
+          stdin_.reset();
+        }
+      } else if (message->type == MessageType::Signal) {
+        // Until the child has made its session, it has no group of its own.
+        if (kill(-pid_, message->payload.at(0)) < 0) {
+          kill(pid_, message->payload.at(0));
+        }
+      } else if (message->type == MessageType::CloseStdout) {
+        stdout_.reset();
+      } else if (message->type == MessageType::CloseStderr) {
+        stderr_.reset();
+      }
+    }
+  }
+
+  Channel& channel_;
+  Fd signals_;
+  pid_t pid_ = -1;
+  Fd stdin_;
+  Fd stdout_;
+  Fd stderr_;
+  std::string input_;
+  std::optional<int> status_;
+};
+
+}  // namespace
+
+int run_command(const Request& request, Channel& channel) {
+  check(chdir(request.directory.c_str()), "cannot enter " + request.directory);
+  return Command(request, channel).relay_until_done();
+}
+
+}  // namespace softpmu

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The guest's first process. It runs one command for the runner, which then stops the machine.
+#include <cstdio>
+#include <exception>
+
+#include "common/channel.h"
+#include "guest/command.h"
+#include "guest/system.h"
+
+namespace softpmu {
+namespace {
+
+void serve(Channel& channel) {
+  try {
+    channel.send(MessageType::Ready);
+    const Request request = channel.receive_request();
+    mount_file_systems(request.shares);
+    configure_kernel();
+    const int status = run_command(request, channel);
+    flush_shares(request.shares);
+    check_kernel_health();
+    channel.send_byte(MessageType::Exited, status);
+  } catch (const std::exception& error) {
+    channel.send(MessageType::Failed, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace softpmu
+
+int main() {
+  // It mounts over the root and kills every process, so it must never run anywhere else.
+  if (getpid() != 1) {
+    std::fputs("softpmu-init: this program is only for the inside of a guest\n", stderr);
+    return 1;
+  }
+  try {
+    softpmu::Channel channel(softpmu::open_runner_port());
+    softpmu::serve(channel);
+    for (;;) {
+      pause();
+    }
+  } catch (const std::exception& error) {
+    // The runner finds this line on the console, after the kernel panics for want of an init.
+    std::fprintf(stderr, "softpmu-init: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/registers.h"
+#include "model/tally.h"
+
+namespace softpmu {
+
+/// AMD's core counters, with PerfMonV2 (AMD64 Architecture Programmer's Manual, volume 2,
+/// section 13.2). An event that the model lacks counts zero. Not modelled: edge detection,
+/// count masks, inversion and counter pairs.
+class AmdCounters {
+ public:
+  static constexpr unsigned kCount = 6;
+
+  explicit AmdCounters(const Tally& tally) : tally_(tally) {}
+
+  /// Counts what has happened since the last call, all of it in the given mode, and returns the
+  /// number of overflows that want an interrupt. Call it before any register access.
+  unsigned advance(bool user);
+  /// No counter can overflow before this tick.
+  [[nodiscard]] uint64_t earliest_overflow() const;
+  [[nodiscard]] bool any_enabled() const;
+
+  [[nodiscard]] static bool owns(uint32_t msr);
+  RegisterAccess read(uint32_t msr, uint64_t& value) const;
+  RegisterAccess write(uint32_t msr, uint64_t value);
+  RegisterAccess read_by_index(uint32_t index, uint64_t& value) const;
+
+ private:
+  struct Counter {
+    uint64_t control = 0;
+    uint64_t value = 0;
+    /// The selected events, a bit for each, and their total when last seen.
+    uint64_t events = 0;
+    uint64_t seen = 0;
+  };
+
+  [[nodiscard]] uint64_t total_of(uint64_t events) const;
+  [[nodiscard]] bool running(unsigned index) const;
+
+  const Tally& tally_;
+  std::array<Counter, kCount> counters_{};
+  /// All set at reset, for drivers that know nothing of PerfMonV2.
+  uint64_t global_enable_ = (1U << kCount) - 1;
+  uint64_t global_status_ = 0;
+};
+
+}  // namespace softpmu

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace softpmu {
+
+enum class BranchKind : uint8_t {
+  None,
+  Conditional,
+  Jump,
+  IndirectJump,
+  Call,
+  IndirectCall,
+  Return,
+  /// System calls, their returns and other transfers that may change privilege.
+  Far,
+  InterruptReturn,
+};
+
+/// What the model needs to know about an instruction.
+struct Instruction {
+  /// From the start of its block.
+  uint16_t offset = 0;
+  uint8_t length = 0;
+  BranchKind branch = BranchKind::None;
+  bool locked = false;
+  /// A string instruction, which makes any number of accesses.
+  bool repeats = false;
+  bool halts = false;
+};
+
+/// Instructions that run in a line. A block has no address: the same one runs wherever its page
+/// is mapped. Only its last instruction may branch, repeat or halt.
+struct Block {
+  explicit Block(bool in_user_mode) : user(in_user_mode) {}
+
+  void append(Instruction instruction) {
+    instruction.offset = size;
+    instructions.push_back(instruction);
+    last = instruction;
+    size += instruction.length;
+    ++count;
+    notable = instruction.halts || instruction.branch == BranchKind::InterruptReturn;
+  }
+
+  // Each run of the block reads these, so they are kept beside one another.
+  Instruction last;
+  uint16_t size = 0;
+  uint16_t count = 0;
+  bool user;
+  /// The PMU must hear of this block before it runs.
+  bool notable = false;
+
+  std::vector<Instruction> instructions;
+};
+
+/// Names an instruction of the running block, by its address's offset in its page.
+enum class Site : uint16_t { None = 0xffff };
+
+constexpr Site site_at(uint64_t pc) { return static_cast<Site>(pc & 0xfff); }
+
+}  // namespace softpmu

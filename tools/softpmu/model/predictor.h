@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/block.h"
+
+namespace softpmu {
+
+/// A branch that ran.
+struct Branch {
+  BranchKind kind = BranchKind::None;
+  uint64_t source = 0;
+  uint64_t fall_through = 0;
+  /// Where execution went, taken or not.
+  uint64_t target = 0;
+
+  [[nodiscard]] bool taken() const {
+    return kind != BranchKind::Conditional || target != fall_through;
+  }
+};
+
+/// Gshare for conditions, a table indexed by history for indirect targets, and a return stack.
+/// The targets of direct branches are always known.
+class BranchPredictor {
+ public:
+  static constexpr size_t kReturnStackDepth = 32;
+
+  /// Learns from the branch, and says whether its prediction was wrong.
+  bool mispredicts(const Branch& branch) {
+    switch (branch.kind) {
+      case BranchKind::Conditional:
+        return wrong_direction(branch);
+      case BranchKind::IndirectJump:
+        return wrong_target(branch);
+      case BranchKind::Call:
+        returns_[++return_top_ % kReturnStackDepth] = branch.fall_through;
+        return false;
+      case BranchKind::IndirectCall:
+        returns_[++return_top_ % kReturnStackDepth] = branch.fall_through;
+        return wrong_target(branch);
+      case BranchKind::Return:
+        return returns_[return_top_-- % kReturnStackDepth] != branch.target;
+      default:
+        return false;
+    }
+  }
+
+ private:
+  bool wrong_direction(const Branch& branch) {
+    // Two-bit counters, from 0 (surely not taken) to 3; the table gives the next value.
+    static constexpr std::array<std::array<uint8_t, 4>, 2> kNext{{{0, 0, 1, 2}, {1, 2, 3, 3}}};
+    const unsigned taken = branch.target != branch.fall_through ? 1 : 0;
+    uint8_t& counter = counters_[(branch.source ^ history_) % counters_.size()];
+    const bool wrong = counter / 2U != taken;
+    counter = kNext[taken][counter];
+    history_ = history_ << 1 | taken;
+    return wrong;
+  }
+
+  bool wrong_target(const Branch& branch) {
+    uint64_t& predicted = targets_[(branch.source ^ history_) % targets_.size()];
+    const bool wrong = predicted != branch.target;
+    predicted = branch.target;
+    // An interpreter's next target follows from its last ones.
+    history_ = history_ << 3 ^ ((branch.target ^ branch.target >> 4 ^ branch.target >> 8) & 0x3f);
+    return wrong;
+  }
+
+  std::array<uint8_t, 65536> counters_{};
+  std::array<uint64_t, 4096> targets_{};
+  std::array<uint64_t, kReturnStackDepth> returns_{};
+  size_t return_top_ = 0;
+  uint64_t history_ = 0;
+};
+
+}  // namespace softpmu

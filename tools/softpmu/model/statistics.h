@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "model/preset.h"
+#include "model/tally.h"
+
+namespace softpmu {
+
+/// What one processor really did, to compare with what its guest reports.
+struct Statistics {
+  Tally tally;
+  uint64_t ibs_op_samples = 0;
+  uint64_t ibs_fetch_samples = 0;
+  uint64_t counter_overflows = 0;
+  uint64_t interrupts = 0;
+  // Within the handlers of those interrupts:
+  uint64_t register_accesses = 0;
+  uint64_t handler_instructions = 0;
+};
+
+/// The JSON of `softpmu run --stats`.
+std::string statistics_json(const Preset& preset, const ModelOptions& options,
+                            std::span<const Statistics> cpus);
+
+}  // namespace softpmu

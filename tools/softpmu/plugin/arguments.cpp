@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "plugin/arguments.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <stdexcept>
+#include <string_view>
+
+namespace softpmu {
+namespace {
+
+template <typename Number>
+bool parse_number(std::string_view text, Number& number) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end();
+}
+
+bool apply(std::string_view name, std::string_view value, PluginArguments& parsed) {
+  if (name == "cpu") {
+    parsed.preset = find_preset(value);
+    return parsed.preset != nullptr;
+  }
+  if (name == "prefetch") {
+    parsed.model.prefetch = value == "on";
+    return value == "on" || value == "off";
+  }
+  return (name == "seed" && parse_number(value, parsed.model.seed)) ||
+         (name == "skid" && parse_number(value, parsed.model.skid)) ||
+         (name == "stats-fd" && parse_number(value, parsed.statistics_fd));
+}
+
+}  // namespace
+
+PluginArguments parse_plugin_arguments(std::span<const char* const> arguments) {
+  PluginArguments parsed;
+  for (const std::string_view argument : arguments) {
+    const size_t equals = argument.find('=');
+    if (equals == std::string_view::npos ||
+        !apply(argument.substr(0, equals), argument.substr(equals + 1), parsed)) {
+      throw std::runtime_error(fmt::format("bad plugin argument '{}'", argument));
+    }
+  }
+  if (parsed.preset == nullptr) {
+    throw std::runtime_error("the plugin needs cpu=PRESET");
+  }
+  return parsed;
+}
+
+}  // namespace softpmu

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runner/command_line.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <stdexcept>
+
+namespace softpmu {
+namespace {
+
+constexpr uint64_t kMaxCpus = 64;
+constexpr uint64_t kMinMemory = 128 * kMiB;
+constexpr uint64_t kMaxMemory = 65536 * kMiB;
+constexpr uint64_t kMaxSkid = 10'000'000;
+constexpr double kMaxTimeout = 1e7;
+
+/// CLI11's own conversion would take "010" as octal, and wrap "-1" round.
+CLI::Validator whole_number(uint64_t least, uint64_t most) {
+  return {[=](std::string& text) {
+            uint64_t value = 0;
+            const char* last = text.data() + text.size();
+            const auto [end, error] = std::from_chars(text.data(), last, value);
+            if (error != std::errc{} || end != last || value < least || value > most) {
+              return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
+            }
+            text = std::to_string(value);
+            return std::string();
+          },
+          ""};
+}
+
+uint64_t parse_memory(const std::string& text) {
+  double bytes = 0;
+  if (const size_t unit = text.find_first_not_of("0123456789."); unit != std::string::npos) {
+    std::string unit_size = "1" + text.substr(unit);
+    double count = 0;
+    if (CLI::AsSizeValue(false)(unit_size).empty() &&
+        std::from_chars(text.data(), text.data() + unit, count).ptr == text.data() + unit) {
+      bytes = count * std::stod(unit_size);
+    }
+  }
+  if (bytes < kMinMemory || bytes > kMaxMemory) {
+    throw CLI::ValidationError("--memory", fmt::format("'{}' is not a size from 128M to 64G", text));
+  }
+  return static_cast<uint64_t>(bytes);
+}
+
+double parse_timeout(const std::string& text) {
+  double seconds = 0;
+  const char* last = text.data() + text.size();
+  if (std::from_chars(text.data(), last, seconds).ptr != last ||
+      !(seconds > 0 && seconds <= kMaxTimeout)) {
+    throw CLI::ValidationError(
+        "--timeout", fmt::format("'{}' is not a number of seconds above 0 and up to {:.0f}", text,
+                                 kMaxTimeout));
+  }
+  return seconds;
+}
+
+void add_run_options(CLI::App& run, RunOptions& options) {
+  using Text = const std::string&;
+  run.option_defaults()->take_last();
+  run.add_option("--cpu", options.cpu, "The processor, from 'softpmu cpus' (zen4)")
+      ->type_name("PRESET");
+  run.add_option("--kernel", options.kernel, "ours, stock (without our patches) or a bzImage (ours)")
+      ->type_name("KERNEL");
+  run.add_option("--smp", options.smp, "How many CPUs, up to 64 (1)")
+      ->type_name("N")
+      ->transform(whole_number(1, kMaxCpus));
+  run.add_option_function<std::string>(
+         "--memory", [&options](Text size) { options.memory = parse_memory(size); },
+         "From 128M to 64G (2G)")
+      ->type_name("SIZE");
+  run.add_option("--rw", options.writable, "Let the guest write to this directory too")
+      ->type_name("DIR")
+      ->allow_extra_args(false)
+      ->take_all();
+  run.add_option("--seed", options.model.seed, "Fixes the model's random choices (1)")
+      ->type_name("N")
+      ->transform(whole_number(0, UINT32_MAX));
+  run.add_option("--skid", options.model.skid, "The longest delay of an IBS interrupt (64)")
+      ->type_name("CYCLES")
+      ->transform(whole_number(0, kMaxSkid));
+  run.add_flag_callback(
+      "--no-prefetch", [&options] { options.model.prefetch = false; },
+      "Switch the modelled prefetcher off");
+  run.add_option_function<std::string>(
+         "--timeout", [&options](Text seconds) { options.timeout = parse_timeout(seconds); },
+         "Stop after this long, with status 124")
+      ->type_name("SECONDS");
+  run.add_option_function<std::string>(
+         "--stats", [&options](Text file) { options.stats = file; },
+         "Write the model's own counts, as JSON")
+      ->type_name("FILE");
+  run.add_option("--append", options.append, "Add to the kernel's command line")
+      ->type_name("ARGS")
+      ->allow_extra_args(false)
+      ->take_all();
+  run.add_flag("--dry-run", options.dry_run, "Print what would be run, and stop");
+  run.add_flag("--verbose", options.verbose, "Show the launch plan and the guest's console");
+  run.footer("Put the command after the options and '--':\n"
+             "  softpmu run -- perf mem record ./a.out\n\n"
+             "The exit status is the command's, or 124 for a time-out, or 125 if softpmu or the\n"
+             "guest's kernel failed.");
+}
+
+}  // namespace
+
+CommandLine parse_command_line(const std::vector<std::string>& arguments) {
+  CommandLine line;
+  if (!arguments.empty() && arguments.front() == "perf") {
+    line.action = Action::Perf;
+    line.perf_arguments.assign(arguments.begin() + 1, arguments.end());
+    return line;
+  }
+
+  CLI::App app("Hardware-assisted sampling for perf, on a machine with no PMU.", "softpmu");
+  bool version = false;
+  app.add_flag("--version", version, "Print the versions of all the parts");
+  CLI::App* run = app.add_subcommand("run", "Run a command on a modelled processor");
+  add_run_options(*run, line.run);
+  app.add_subcommand("perf", "Run the matching perf on the host, to read a recording");
+  const CLI::App* cpus = app.add_subcommand("cpus", "List the processors and what each has");
+  app.require_subcommand(0, 1);
+
+  // The command is never shown to CLI11, so no word of it can be taken for an option.
+  const auto dashes = std::ranges::find(arguments, "--");
+  line.run.command.assign(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  try {
+    app.parse(std::vector<std::string>(std::make_reverse_iterator(dashes), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    line.help = app.help();
+    return line;
+  } catch (const CLI::ExtrasError&) {
+    throw std::runtime_error(fmt::format(
+        "unexpected '{}'; see 'softpmu {}--help'{}", app.remaining(true).at(0),
+        run->parsed() ? "run " : "", run->parsed() ? ", and put the command after '--'" : ""));
+  }
+
+  if (version) {
+    line.action = Action::ShowVersion;
+  } else if (run->parsed() && !line.run.command.empty()) {
+    line.action = Action::Run;
+  } else if (run->parsed() || !line.run.command.empty()) {
+    throw std::runtime_error("usage: softpmu run [OPTIONS] -- COMMAND...");
+  } else if (cpus->parsed()) {
+    line.action = Action::ListCpus;
+  } else {
+    line.help = app.help();
+  }
+  return line;
+}
+
+}  // namespace softpmu

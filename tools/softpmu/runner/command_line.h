@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runner/options.h"
+
+namespace softpmu {
+
+enum class Action { Run, Perf, ListCpus, ShowVersion, ShowHelp };
+
+struct CommandLine {
+  Action action = Action::ShowHelp;
+  RunOptions run;
+  std::vector<std::string> perf_arguments;
+  std::string help;
+};
+
+/// `arguments` lacks the program's name. Throws std::runtime_error if they make no sense.
+CommandLine parse_command_line(const std::vector<std::string>& arguments);
+
+}  // namespace softpmu

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace softpmu {
+
+/// What a launch plan takes from the caller's surroundings.
+struct Host {
+  std::string directory;
+  std::vector<std::string> environment;
+  /// perf's build-id cache, through which the host later finds the guest's symbols.
+  std::optional<std::string> build_id_cache;
+  bool stdin_is_pipe = false;
+  bool stdout_is_pipe = false;
+  uint64_t tsc_khz = 0;
+};
+
+/// With `may_create`, makes the build-id cache if there is none, as perf would.
+Host inspect_host(bool may_create);
+
+}  // namespace softpmu

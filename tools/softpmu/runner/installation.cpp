@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "runner/installation.h"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <fstream>
+#include <stdexcept>
+
+#include "common/posix.h"
+
+namespace softpmu {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string first_line(const fs::path& file, const std::string& otherwise) {
+  std::string line;
+  return std::getline(std::ifstream(file), line) ? line : otherwise;
+}
+
+}  // namespace
+
+Installation Installation::of_this_program() {
+  return Installation(fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                      "lib/softpmu");
+}
+
+std::string Installation::versions() const {
+  return fmt::format("softpmu {}, Linux and perf {}, QEMU {}", SOFTPMU_VERSION,
+                     first_line(kernel("ours").replace_filename("version"), "not built"),
+                     first_line(qemu().replace_filename("version"), "not built"));
+}
+
+void Installation::require(const Path& file) {
+  if (!fs::exists(file)) {
+    throw std::runtime_error(fmt::format("{} is missing; run make", file.string()));
+  }
+}
+
+void Installation::provide_stock_kernel() const {
+  if (fs::exists(kernel("stock"))) {
+    return;
+  }
+  fmt::print(stderr, "softpmu: the stock kernel is built on first use, which takes minutes\n");
+  // It must come from the same source as ours, so make gets LINUX_SRC as it last had it.
+  const fs::path build = directory_.parent_path().parent_path();
+  const std::string linux_src = first_line(build / "sources/linux.own", "");
+  const std::vector<std::string> make{"make", "--silent", "-C", build.parent_path(), "stock"};
+  const pid_t pid = check(fork(), "cannot run make");
+  if (pid == 0) {
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setenv("LINUX_SRC", linux_src.c_str(), 1);
+    execvp("make", c_strings(make).data());
+    _exit(1);
+  }
+  int status = 0;
+  if (waitpid(pid, &status, 0) < 0 || status != 0) {
+    throw std::runtime_error("'make stock' failed");
+  }
+}
+
+}  // namespace softpmu

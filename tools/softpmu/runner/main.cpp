@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "runner/command_line.h"
+#include "runner/session.h"
+
+namespace softpmu {
+namespace {
+
+/// Otherwise one of our sockets could take the number of a closed standard stream.
+void occupy_closed_streams() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) {
+      check(open("/dev/null", O_RDWR), "cannot open /dev/null");
+    }
+  }
+}
+
+void write_statistics(const std::string& file, const std::string& text, std::ios::openmode mode) {
+  std::ofstream stream(file, mode);
+  check((stream << text).flush() ? 0 : -1, fmt::format("--stats: cannot write '{}'", file));
+}
+
+int run(const RunOptions& options, const Installation& installation) {
+  const LaunchPlan plan = make_launch_plan(options, installation, inspect_host(!options.dry_run));
+  if (options.dry_run || options.verbose) {
+    fmt::print(options.dry_run ? stdout : stderr, "{}", describe(plan));
+  }
+  if (options.dry_run) {
+    return 0;
+  }
+
+  if (options.stats) {
+    // A bad path should fail before the run, not after it.
+    write_statistics(*options.stats, "", std::ios::app);
+  }
+  for (const auto& file : {installation.qemu(), installation.plugin(), installation.initramfs(),
+                           installation.perf(), installation.kernel("ours")}) {
+    Installation::require(file);
+  }
+  if (options.kernel == "stock") {
+    installation.provide_stock_kernel();
+  }
+
+  const Outcome outcome = run_guest(plan, options);
+  if (!outcome.problem.empty()) {
+    fmt::print(stderr, "{}softpmu: {}\n", outcome.console, outcome.problem);
+  }
+  if (!outcome.problem.empty() && outcome.status == kOwnFailure) {
+    fmt::print(stderr, "({})\n", installation.versions());
+  }
+  if (options.stats && !outcome.statistics.empty()) {
+    write_statistics(*options.stats, outcome.statistics, std::ios::trunc);
+  }
+  return outcome.status;
+}
+
+int run_perf(std::vector<std::string> arguments, const Installation& installation) {
+  Installation::require(installation.perf());
+  arguments.insert(arguments.begin(), installation.perf());
+  setenv("PERF_EXEC_PATH", installation.perf_exec_path().c_str(), 1);
+  return check(execv(arguments[0].c_str(), c_strings(arguments).data()), "cannot run perf");
+}
+
+void list_cpus() {
+  for (const Preset& preset : presets()) {
+    fmt::print("{:<8}{}\n", preset.name, preset.processor);
+    fmt::print("{:<8}{}\n", "", preset.features);
+    fmt::print("{:<8}L1I {}K, L1D {}K, L2 {}K, shared L3 {}M\n", "", preset.l1i.kib, preset.l1d.kib,
+               preset.l2.kib, preset.l3.kib / 1024);
+  }
+  fmt::print("\nQEMU runs no AVX-512: compile with -march=x86-64-v3 or lower.\n");
+}
+
+int dispatch(const CommandLine& line) {
+  const Installation installation = Installation::of_this_program();
+  switch (line.action) {
+    case Action::Run:
+      return run(line.run, installation);
+    case Action::Perf:
+      return run_perf(line.perf_arguments, installation);
+    case Action::ListCpus:
+      list_cpus();
+      break;
+    case Action::ShowVersion:
+      fmt::print("{}\n", installation.versions());
+      break;
+    case Action::ShowHelp:
+      fmt::print("{}", line.help);
+      break;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace softpmu
+
+int main(int argc, char** argv) {
+  try {
+    softpmu::occupy_closed_streams();
+    return softpmu::dispatch(softpmu::parse_command_line({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "softpmu: %s\n", error.what());
+    return softpmu::kOwnFailure;
+  }
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/preset.h"
+
+namespace softpmu {
+
+constexpr int kTimedOut = 124;
+constexpr int kOwnFailure = 125;
+
+constexpr uint64_t kMiB = uint64_t{1} << 20;
+
+/// The command line of `softpmu run`.
+struct RunOptions {
+  std::string cpu = "zen4";
+  std::string kernel = "ours";
+  unsigned smp = 1;
+  uint64_t memory = 2048 * kMiB;
+  ModelOptions model;
+  std::vector<std::string> writable;
+  std::optional<double> timeout;
+  std::optional<std::string> stats;
+  std::vector<std::string> append;
+  bool dry_run = false;
+  bool verbose = false;
+  std::vector<std::string> command;
+};
+
+}  // namespace softpmu
