@@ -32,7 +32,7 @@ kunit: all ## Run the KUnit suites in a guest
 lint: all test-programs ## Run the linters alone
 	scripts/test.sh --label-regex lint
 
-stock: linux-source ## Build the same kernel without our patches
+stock: kernel ## Build the same kernel without our patches
 	scripts/build-kernel.sh stock
 
 update: packages ## Move to Debian's newest sources, for the next build

@@ -15,8 +15,20 @@ compile() {
 	echo "$source_version" >"$1/version"
 }
 
+# Most of our kernel's objects are the stock kernel's too, and lay() dates what differs.
+start_from_our_objects() (
+	local stock=$workspace
+	use_workspace linux-x86_64-ours 2000
+	[[ -e $workspace/tree/obj ]] || exit 0
+	rm -rf "$stock/tree" "$stock/source-id"
+	rsync -a --link-dest="$workspace/tree" --exclude='/obj*' "$workspace/tree/" "$stock/tree/"
+	cp -a "$workspace/tree/obj" "$stock/tree"
+	cp "$workspace"/{laid,source-id} "$stock"
+)
+
 build_kernel() {
 	use_workspace "linux-x86_64-$flavour" 2000
+	[[ $flavour == ours || -e $workspace/source-id ]] || start_from_our_objects
 	step "linux-$flavour" "Building Linux $source_version ($flavour)" compile "$1"
 }
 

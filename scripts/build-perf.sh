@@ -13,7 +13,7 @@ options=(
 
 compile() {
 	make -C "$source_dir/tools/perf" -f Makefile.perf -j"$jobs" O="$workspace/" "${options[@]}" \
-		"$workspace/perf"
+		tipdir="$source_dir/tools/perf/Documentation" "$workspace/perf"
 	install -D "$workspace/perf" "$1/bin/perf"
 	mkdir -p "$1/libexec/tests"
 	cp -r "$source_dir"/tools/perf/tests/{shell,attr,attr.py} "$1/libexec/tests"

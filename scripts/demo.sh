@@ -16,12 +16,12 @@ PATH=$build/bin:$PATH
 # A shuffled list is larger than the caches nearest the core, so every level shows.
 cat >shuffle.py <<'END'
 import random
-numbers = list(range(100_000))
+numbers = list(range(50_000))
 random.shuffle(numbers)
 print(sum(sorted(numbers)))
 END
 
 show softpmu run -- perf mem record -c 10000 -o perf.data /usr/bin/python3 shuffle.py </dev/null
 show softpmu perf mem report -i perf.data --stdio --quiet --sort=mem
-show softpmu perf mem report -i perf.data --stdio --quiet --sort=mem,symbol,tlb --percent-limit 1
+show softpmu perf mem report -i perf.data --stdio --quiet --sort=dso,mem,tlb --percent-limit 1
 printf '\nThe recording is build/demo/perf.data. Its latencies are modelled, not measured.\n'

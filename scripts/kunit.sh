@@ -7,7 +7,8 @@
 use_source linux
 mkdir -p "$build/logs"
 cd "$build/logs"
+log=$PWD/kunit.log
 status=0
-"$build/bin/softpmu" run --timeout 300 --append kunit.enable=1 -- dmesg --notime </dev/null >kunit.log || status=$?
-/usr/bin/python3 "$source_dir/tools/testing/kunit/kunit.py" parse kunit.log
+"$build/bin/softpmu" run --timeout 300 --append kunit.enable=1 -- dmesg --notime </dev/null >"$log" || status=$?
+/usr/bin/python3 "$source_dir/tools/testing/kunit/kunit.py" parse "$log"
 exit "$status"

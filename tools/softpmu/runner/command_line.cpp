@@ -43,7 +43,8 @@ uint64_t parse_memory(const std::string& text) {
     }
   }
   if (bytes < kMinMemory || bytes > kMaxMemory) {
-    throw CLI::ValidationError("--memory", fmt::format("'{}' is not a size from 128M to 64G", text));
+    throw CLI::ValidationError("--memory",
+                               fmt::format("'{}' is not a size from 128M to 64G", text));
   }
   return static_cast<uint64_t>(bytes);
 }
@@ -54,8 +55,8 @@ double parse_timeout(const std::string& text) {
   if (std::from_chars(text.data(), last, seconds).ptr != last ||
       !(seconds > 0 && seconds <= kMaxTimeout)) {
     throw CLI::ValidationError(
-        "--timeout", fmt::format("'{}' is not a number of seconds above 0 and up to {:.0f}", text,
-                                 kMaxTimeout));
+        "--timeout",
+        fmt::format("'{}' is not a number of seconds above 0 and up to {:.0f}", text, kMaxTimeout));
   }
   return seconds;
 }
@@ -65,7 +66,8 @@ void add_run_options(CLI::App& run, RunOptions& options) {
   run.option_defaults()->take_last();
   run.add_option("--cpu", options.cpu, "The processor, from 'softpmu cpus' (zen4)")
       ->type_name("PRESET");
-  run.add_option("--kernel", options.kernel, "ours, stock (without our patches) or a bzImage (ours)")
+  run.add_option("--kernel", options.kernel,
+                 "ours, stock (without our patches) or a bzImage (ours)")
       ->type_name("KERNEL");
   run.add_option("--smp", options.smp, "How many CPUs, up to 64 (1)")
       ->type_name("N")
@@ -101,10 +103,11 @@ void add_run_options(CLI::App& run, RunOptions& options) {
       ->take_all();
   run.add_flag("--dry-run", options.dry_run, "Print what would be run, and stop");
   run.add_flag("--verbose", options.verbose, "Show the launch plan and the guest's console");
-  run.footer("Put the command after the options and '--':\n"
-             "  softpmu run -- perf mem record ./a.out\n\n"
-             "The exit status is the command's, or 124 for a time-out, or 125 if softpmu or the\n"
-             "guest's kernel failed.");
+  run.footer(
+      "Put the command after the options and '--':\n"
+      "  softpmu run -- perf mem record ./a.out\n\n"
+      "The exit status is the command's, or 124 for a time-out, or 125 if softpmu or the\n"
+      "guest's kernel failed.");
 }
 
 }  // namespace
@@ -135,9 +138,9 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
     line.help = app.help();
     return line;
   } catch (const CLI::ExtrasError&) {
-    throw std::runtime_error(fmt::format(
-        "unexpected '{}'; see 'softpmu {}--help'{}", app.remaining(true).at(0),
-        run->parsed() ? "run " : "", run->parsed() ? ", and put the command after '--'" : ""));
+    throw std::runtime_error(fmt::format("unexpected '{}'; see 'softpmu {}--help'{}",
+                                         app.remaining(true).at(0), run->parsed() ? "run " : "",
+                                         run->parsed() ? ", and put the command after '--'" : ""));
   }
 
   if (version) {

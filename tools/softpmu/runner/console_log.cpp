@@ -12,9 +12,9 @@ constexpr size_t kLinesBeforeFault = 10;
 constexpr size_t kLinesInAll = 70;
 constexpr size_t kLongestLine = 1000;
 
-constexpr auto kFaultPrefixes = std::to_array<std::string_view>(
-    {"Kernel panic", "BUG:", "kernel BUG", "Oops", "WARNING:", "softpmu-init:", "softpmu:",
-     "qemu-system"});
+constexpr auto kFaultPrefixes =
+    std::to_array<std::string_view>({"Kernel panic", "BUG:", "kernel BUG", "Oops",
+                                     "WARNING:", "softpmu-init:", "softpmu:", "qemu-system"});
 
 std::string_view without_time_stamp(std::string_view line) {
   const size_t end = line.find("] ");

@@ -112,7 +112,8 @@ class Session {
         finish(static_cast<unsigned char>(message.payload[0]), "");
         break;
       case MessageType::Failed:
-        for (pollfd console{qemu_.console(), POLLIN, 0}; poll(&console, 1, 0) > 0 && read_console();) {
+        for (pollfd console{qemu_.console(), POLLIN, 0};
+             poll(&console, 1, 0) > 0 && read_console();) {
         }
         fail(message.payload);
         break;

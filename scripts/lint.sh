@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# lint.sh checkpatch|sparse|clang-format|clang-tidy|shellcheck|docs
+# shellcheck source=scripts/kernel.sh
+. "$(dirname "$0")/kernel.sh"
+
+cd "$top"
+shopt -s globstar
+
+lint_checkpatch() {
+	local sources
+	mapfile -t sources < <(manifest_pairs MANIFEST | cut -d' ' -f1 | grep -v Documentation/)
+	use_source linux
+	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file "${sources[@]}"
+	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff patches/linux/*.patch
+	use_source qemu
+	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --strict --file tools/softpmu/bridge/*.[ch]
+	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff patches/qemu/*.patch
+}
+
+# In an object directory of its own, because W=1 would make the real one rebuild everything.
+lint_sparse() {
+	local objects output
+	mapfile -t objects < <(sed -n 's/\.c$/.o/p' MANIFEST)
+	stage_kernel ours
+	use_workspace linux-x86_64-ours 2000
+	lay "$staged"
+	configure_kernel obj-lint >/dev/null
+	kbuild obj-lint --silent W=1 prepare >/dev/null 2>&1
+	(cd "$workspace/tree/obj-lint" && rm -f "${objects[@]}")
+	output=$(kbuild obj-lint --silent W=1 C=1 "${objects[@]}" 2>&1) || die "$output"
+	[[ ! $output ]] || die "$output"
+}
+
+lint_clang-format() { clang-format --dry-run --Werror tools/**/*.cpp "${headers[@]}"; }
+
+# A file is checked again only if its object was rebuilt, so a warm run takes no time.
+lint_clang-tidy() {
+	local object source
+	for source in tools/**/*.cpp; do
+		object=$(find "$build/cmake" -path "*.dir/${source#tools/*/}.o" -print -quit)
+		[[ $object.tidy -nt $object && $object.tidy -nt .clang-tidy ]] ||
+			printf '%s\0' "$source" "$object.tidy"
+	done | xargs -0r -n 2 -P "$jobs" sh -c 'clang-tidy --quiet -p "$0" "$1" && touch "$2"' "$build/cmake"
+}
+
+lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run; }
+
+lint_docs() {
+	local page
+	for page in Documentation/**/*.rst; do
+		/usr/bin/rst2html --strict "$page" >/dev/null
+	done
+}
+
+mapfile -t headers < <(find tools -name '*.h' ! -path '*/bridge/*')
+"lint_$1"

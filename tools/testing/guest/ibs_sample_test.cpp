@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What an IBS sample says about code whose behaviour is known.
+#include <asm/perf_regs.h>
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include "guest/ibs.h"
+
+namespace softpmu::testing {
+namespace {
+
+constexpr uint64_t kMemoryFields =
+    PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT_STRUCT;
+
+TEST(IbsSample, AKnownLoadHasItsExactIp) {
+  Mapping mapping(k4K, k4K);
+  void* link = mapping.link_lines(k4K);
+  Samples samples =
+      PerfEvent(ibs_op(1024, kMemoryFields)).record([link] { chase(link, 1'000'000); });
+  // Chosen by data address, so that a wrong IP cannot drop out of the comparison.
+  std::erase_if(samples, [link](const Sample& sample) {
+    return sample.addr - reinterpret_cast<uint64_t>(link) >= k4K;
+  });
+  EXPECT_NEAR(samples.size(), 1'000'000 / 1024, 150) << "one op in three is the load";
+  for (const Sample& sample : samples) {
+    ASSERT_EQ(sample.ip, chase_load);
+    ASSERT_NE(sample.misc & PERF_RECORD_MISC_EXACT_IP, 0);
+    ASSERT_TRUE(sample.in_user_mode());
+    ASSERT_EQ(sample.data_src.mem_op, PERF_MEM_OP_LOAD);
+  }
+}
+
+TEST(IbsSample, AnOpWithoutAnAccessHasNoMemoryFields) {
+  Samples samples = PerfEvent(ibs_op(1024, kMemoryFields)).record([] { count_down(200'000); });
+  std::erase_if(samples, [](const Sample& sample) {
+    return sample.ip - reinterpret_cast<uint64_t>(count_down) >= 5;
+  });
+  ASSERT_GT(samples.size(), 300U);
+  for (const Sample& sample : samples) {
+    ASSERT_EQ(sample.data_src.val, 0x1e05080021U);
+    ASSERT_EQ(sample.addr, 0U);
+    ASSERT_EQ(sample.weight.full, 0U);
+  }
+}
+
+TEST(IbsSample, ADeviceReadIsIoAndNeverRemote) {
+  constexpr off_t kIoApic = 0xfec00000;
+  const Fd memory(check(open("/dev/mem", O_RDONLY | O_SYNC), "/dev/mem"));
+  void* device = mmap(nullptr, k4K, PROT_READ, MAP_SHARED, memory.get(), kIoApic);
+  ASSERT_NE(device, MAP_FAILED);
+  Samples samples = PerfEvent(ibs_op(512, kMemoryFields | PERF_SAMPLE_PHYS_ADDR)).record([device] {
+    for (int turn = 0; turn < 100'000; ++turn) {
+      *static_cast<volatile uint32_t*>(device);
+    }
+  });
+  std::erase_if(samples, [device](const Sample& sample) {
+    return sample.addr != reinterpret_cast<uint64_t>(device);
+  });
+  ASSERT_GT(samples.size(), 50U);
+  for (const Sample& sample : samples) {
+    ASSERT_EQ(sample.data_src.mem_lvl_num, PERF_MEM_LVLNUM_IO);
+    ASSERT_EQ(sample.data_src.mem_remote, 0U);
+    ASSERT_EQ(sample.data_src.mem_hops, 0U);
+    ASSERT_EQ(sample.phys_addr, kIoApic);
+  }
+}
+
+TEST(IbsSample, ModeFollowsTheOpAndUserRegistersTheTaskDespiteSkid) {
+  perf_event_attr attr = ibs_op(512, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN);
+  attr.sample_regs_user = 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
+  const Samples samples = PerfEvent(attr).record([] {
+    for (int call = 0; call < 10'000; ++call) {
+      getppid();
+    }
+  });
+  const auto stack = reinterpret_cast<uint64_t>(&attr);
+  size_t skidded_into_kernel = 0;
+  for (const Sample& sample : samples) {
+    ASSERT_EQ(sample.in_user_mode(), !is_kernel_address(sample.ip));
+    skidded_into_kernel +=
+        sample.in_user_mode() && sample.callchain.at(0) == PERF_CONTEXT_KERNEL ? 1 : 0;
+    // The kernel cannot find the user's registers in the first and last few entry instructions.
+    if (sample.in_user_mode() && !sample.user_regs.empty()) {
+      ASSERT_NEAR(sample.user_regs[0], stack, 4096);
+      ASSERT_FALSE(is_kernel_address(sample.user_regs[1]));
+    }
+  }
+  EXPECT_GT(skidded_into_kernel, 10U);
+}
+
+TEST(IbsSample, L3MissOnlyKeepsJustDram) {
+  Mapping mapping(32 * k2M, k2M);
+  void* link = mapping.link_lines(32 * k2M);
+  perf_event_attr attr = ibs_op(1024, kMemoryFields);
+  attr.config |= uint64_t{1} << 16;
+  const Samples samples = PerfEvent(attr).record([link] { chase(link, 500'000); });
+  ASSERT_GT(at_chase_load(samples).size(), 100U);
+  for (const Sample& sample : samples) {
+    if (sample.data_src.mem_op != PERF_MEM_OP_STORE) {
+      ASSERT_EQ(sample.data_src.mem_lvl_num, PERF_MEM_LVLNUM_RAM);
+      ASSERT_GT(sample.weight.var2_w, sample.weight.var1_dw);
+      ASSERT_EQ(sample.weight.var3_w, 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace softpmu::testing

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// perf mem, recorded in a guest and reported on the host.
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <map>
+#include <sstream>
+
+#include "system/softpmu.h"
+
+namespace softpmu::testing {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+/// The Samples column of a report, by its other column. No row may appear twice.
+std::map<std::string, double> report_rows(const Words& arguments) {
+  std::map<std::string, double> rows;
+  for (const std::string& line : lines_of(perf(arguments + Words{"--stdio", "--quiet"}))) {
+    std::istringstream columns(line);
+    std::string overhead;
+    double samples = 0;
+    std::string name;
+    if (std::getline(columns >> overhead >> samples >> std::ws, name)) {
+      name.erase(name.find_last_not_of(' ') + 1);
+      EXPECT_TRUE(rows.emplace(name, samples).second) << name << " has two rows";
+    }
+  }
+  return rows;
+}
+
+/// The levels of the loads in chase().
+std::map<std::string, double> chase_levels(const std::string& file) {
+  const auto rows = report_rows({"mem", "report", "-i", file, "--sort=mem,symbol"});
+  std::map<std::string, double> levels;
+  for (const auto& [name, samples] : rows) {
+    if (name.ends_with("] chase") && !name.starts_with("N/A")) {
+      levels[name.substr(0, name.find("  "))] = samples;
+    }
+  }
+  return levels;
+}
+
+double total(const std::map<std::string, double>& rows) {
+  double sum = 0;
+  for (const auto& row : rows) {
+    sum += row.second;
+  }
+  return sum;
+}
+
+double mean_weight_of_chase_loads(const std::string& file) {
+  double weights = 0;
+  double loads = 0;
+  for (const std::string& line : lines_of(perf({"script", "-i", file, "-Faddr,weight,ip,sym"}))) {
+    uint64_t addr = 0;
+    double weight = 0;
+    std::istringstream columns(line);
+    if (line.ends_with(" chase") && columns >> std::hex >> addr && addr != 0) {
+      // The address is followed by its own symbol, if it has one.
+      const Words words{std::istream_iterator<std::string>(columns), {}};
+      weight = std::stod(words.at(words.size() - 3));
+      weights += weight;
+      ++loads;
+    }
+  }
+  return weights / loads;
+}
+
+const Words kMemRecord{"perf", "mem", "record", "-e", "mem-ldst", "-c", "4096"};
+
+using MemReport = SystemTest;
+
+TEST_F(MemReport, EachChaseIsAtItsLevelWithRisingWeight) {
+  struct Chase {
+    std::string kib;
+    std::string steps;
+    std::string level;
+  };
+  double last_weight = -1;
+  for (const Chase& each :
+       {Chase{"16", "3000000", "L1 hit"}, Chase{"256", "500000", "L2 hit"},
+        Chase{"8192", "200000", "L3 hit"}, Chase{"49152", "50000", "RAM hit"}}) {
+    output_of(in_guest({}, kMemRecord + Words{kWorkload, "chase", "2048", each.steps, each.kib}));
+    auto levels = chase_levels("perf.data");
+    const double weight = mean_weight_of_chase_loads("perf.data");
+    std::cout << each.level << ": " << levels[each.level] << " of " << total(levels)
+              << " loads, mean weight " << weight << "\n";
+    EXPECT_GT(total(levels), 200);
+    EXPECT_GE(levels[each.level], 0.9 * total(levels)) << ::testing::PrintToString(levels);
+    EXPECT_GT(weight, last_weight);
+    last_weight = weight;
+  }
+}
+
+TEST_F(MemReport, StockAgreesWithOurs) {
+  // Counting ops gives each level the same share, where counting cycles would favour DRAM.
+  const std::string script =
+      "dmesg | grep 'AMD IBS detected' && "
+      "perf record -o \"$0\" -d -W -e ibs_op/cnt_ctl=1/ -c 2048 \"$@\" && "
+      "perf mem record -o small.data true && perf mem report -i small.data --stdio --sort=mem";
+  std::map<std::string, std::map<std::string, double>> levels;
+  for (const std::string kernel : {"ours", "stock"}) {
+    const std::string out = output_of(
+        in_guest({"--kernel", kernel}, {"sh", "-c", script, kernel, kWorkload, "chase", "2048",
+                                        "1500000", "16", "256", "8192", "49152"}));
+    EXPECT_THAT(out, HasSubstr("L1 hit"));
+    EXPECT_EQ(out.find("with early fill") != std::string::npos, kernel == "ours");
+    levels[kernel] = chase_levels(kernel);
+  }
+
+  const double our_total = total(levels["ours"]);
+  const double stock_total = total(levels["stock"]);
+  for (const std::string level : {"L1 hit", "L2 hit", "L3 hit", "RAM hit"}) {
+    const double ours = levels["ours"][level] / our_total;
+    const double stock = levels["stock"][level] / stock_total;
+    const double standard_error = std::sqrt(ours * (1 - ours) * (1 / our_total + 1 / stock_total));
+    std::cout << level << ": ours " << ours << ", stock " << stock << "\n";
+    EXPECT_GT(ours, 0.15) << level;
+    EXPECT_NEAR(ours, stock, 4 * standard_error) << level;
+  }
+}
+
+TEST_F(MemReport, SamplesWithoutASourceShareOneRow) {
+  // A store that misses the L2 has no source, and many other ops have no access at all.
+  output_of(in_guest({}, kMemRecord + Words{kWorkload, "transpose", "1500", "1"}));
+  EXPECT_THAT(perf({"script", "-Fdata_src"}), HasSubstr("OP STORE|LVL N/A"));
+  EXPECT_THAT(perf({"script", "-Fdata_src"}), HasSubstr("OP N/A|LVL N/A"));
+  for (const auto& row : report_rows({"mem", "report", "--sort=mem"})) {
+    EXPECT_THAT(row.first, Not(HasSubstr("N/A ")));
+  }
+}
+
+TEST_F(MemReport, PerfShowsEachPageSizeWithAndWithoutAddresses) {
+  const std::string script = R"(
+    for kib in 4 2048 1048576; do
+      perf record -o "$kib" --data-page-size -e ibs_op// -c 65536 "$0" chase $kib 300000 4096 &&
+      perf record -o "$kib-d" -d --data-page-size -e ibs_op// -c 65536 "$0" chase $kib 300000 4096 ||
+      exit
+    done)";
+  output_of(in_guest({"--memory", "3G", "--append", "hugepagesz=1G hugepages=1"},
+                     {"sh", "-c", script, kWorkload}));
+  for (const auto& [kib, size] :
+       std::map<std::string, std::string>{{"4", "4K"}, {"2048", "2M"}, {"1048576", "1G"}}) {
+    for (const std::string& file : {kib, kib + "-d"}) {
+      std::map<std::string, int> sizes;
+      for (const std::string& line :
+           lines_of(perf({"script", "-i", file, "-Fip,sym,data_page_size"}))) {
+        if (line.find(" chase ") != std::string::npos && !line.ends_with("N/A")) {
+          ++sizes[line.substr(line.rfind(' ') + 1)];
+        }
+      }
+      EXPECT_THAT(sizes, ::testing::ElementsAre(::testing::Pair(size, ::testing::Gt(20)))) << file;
+    }
+  }
+}
+
+TEST_F(MemReport, AHostProgramIsProfiledWithSymbols) {
+  EXPECT_THAT(output_of({"ldd", "/usr/bin/python3"}), HasSubstr("libc.so"));
+  EXPECT_EQ(output_of(in_guest({}, kMemRecord + Words{"/usr/bin/python3", "-Sc",
+                                                      "print(sum(i * i for i in range(50000)))"})),
+            "41665416675000\n");
+  const std::string report = perf({"mem", "report", "--stdio", "--sort=dso,symbol"});
+  EXPECT_THAT(report, HasSubstr("_PyEval_EvalFrameDefault"));
+  EXPECT_THAT(report, HasSubstr("libc.so.6"));
+  EXPECT_THAT(report, HasSubstr("[k] clear_page"));
+}
+
+}  // namespace
+}  // namespace softpmu::testing

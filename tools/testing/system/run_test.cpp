@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// softpmu run: streams, files, statuses and failures.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+
+#include "system/softpmu.h"
+
+namespace softpmu::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+
+class Runner : public SystemTest {
+ protected:
+  /// Each QEMU inherits its runner's directory.
+  [[nodiscard]] int qemus_running() const {
+    int count = 0;
+    for (const fs::directory_entry& process : fs::directory_iterator("/proc")) {
+      std::error_code not_ours;
+      if (fs::read_symlink(process.path() / "cwd", not_ours) == directory() &&
+          fs::read_symlink(process.path() / "exe", not_ours).stem().string().starts_with("qemu")) {
+        ++count;
+      }
+    }
+    return count;
+  }
+
+  void expect_failure(const Words& command, int status, const std::string& cause) const {
+    const Result result = run(command);
+    EXPECT_EQ(result.status, status) << result;
+    EXPECT_THAT(lines_of(result.err), ::testing::Contains(::testing::AllOf(
+                                          ::testing::StartsWith("softpmu: "), HasSubstr(cause))));
+    EXPECT_EQ(qemus_running(), 0);
+  }
+};
+
+TEST_F(Runner, UnknownPreset) {
+  expect_failure(in_guest({"--cpu", "zen99"}, {"true"}), 125, "unknown CPU preset 'zen99'");
+}
+
+TEST_F(Runner, MissingKernel) {
+  expect_failure(in_guest({"--kernel", "absent"}, {"true"}), 125, "'absent': No such file");
+}
+
+TEST_F(Runner, GuestPanic) {
+  expect_failure(in_guest({}, {"sh", "-c", "echo c >/proc/sysrq-trigger"}), 125,
+                 "Kernel panic - not syncing: sysrq triggered crash");
+}
+
+TEST_F(Runner, GuestWarning) {
+  expect_failure(in_guest({}, {"sh", "-c", "echo 512 >/proc/sys/kernel/tainted"}), 125, "warning");
+}
+
+TEST_F(Runner, TimeOut) {
+  expect_failure(in_guest({"--timeout", "8"}, {"sleep", "600"}), 124, "timed out after 8 s");
+}
+
+TEST_F(Runner, TimeOutDuringBoot) {
+  expect_failure(in_guest({"--timeout", "0.1"}, {"true"}), 124, "before the guest had booted");
+}
+
+TEST_F(Runner, CommandsThatCannotRun) {
+  write_file("text", "");
+  expect_failure(in_guest({}, {"./text"}), 126, "Permission denied");
+  expect_failure(in_guest({}, {"no-such-program"}), 127, "'no-such-program'");
+}
+
+TEST_F(Runner, InterruptReachesTheCommand) {
+  Process runner(in_guest({}, {"sh", "-c", "trap 'exit 7' INT; echo ready; while :; do :; done"}));
+  runner.wait_for_output("ready");
+  EXPECT_EQ(qemus_running(), 1);
+  runner.signal_group(SIGINT);
+  EXPECT_EQ(runner.wait().status, 7);
+  EXPECT_EQ(qemus_running(), 0);
+}
+
+TEST_F(Runner, StreamsAreSeparateAndBinarySafe) {
+  std::minstd_rand random;
+  std::string input(1'000'000, '\0');
+  std::ranges::generate(input, [&random] { return static_cast<char>(random() >> 8); });
+  const Result result = run(in_guest({}, {"sh", "-c", "cat; echo oops >&2; exit 3"}), input);
+  EXPECT_EQ(result.status, 3);
+  EXPECT_TRUE(result.out == input);
+  EXPECT_EQ(result.err, "oops\n");
+}
+
+TEST_F(Runner, ArgumentsAndDirectoriesStayText) {
+  const std::string awkward = "a b,c='d\" $(e)\né";
+  fs::create_directory(awkward);
+  fs::current_path(awkward);
+  EXPECT_EQ(output_of(in_guest({}, {"sh", "-c", R"(printf '%s|' "$PWD" "$@")", "sh", awkward, ""})),
+            (directory() / awkward).string() + "|" + awkward + "||");
+}
+
+TEST_F(Runner, OnlySharedDirectoriesAreWritable) {
+  fs::create_directory("here");
+  fs::create_directory("shared");
+  fs::current_path("here");
+  const std::string script =
+      R"(touch a ../shared/b /tmp/private && mount -o remount,rw / && ! touch "$0/intruder")";
+  output_of(in_guest({"--rw", "../shared"}, {"sh", "-c", script, BUILD_DIR}));
+  EXPECT_TRUE(fs::exists("a"));
+  EXPECT_TRUE(fs::exists("../shared/b"));
+  EXPECT_FALSE(fs::exists(BUILD_DIR "/intruder"));
+}
+
+TEST_F(Runner, OptionsShapeTheMachine) {
+  const std::string out = output_of(
+      in_guest({"--smp", "3", "--memory", "512M", "--append", "marker=1"},
+               {"sh", "-c", "nproc; cat /proc/cmdline /proc/meminfo; ls /sys/class/net"}));
+  EXPECT_THAT(out, ::testing::StartsWith("3\n"));
+  EXPECT_THAT(out, HasSubstr(" marker=1"));
+  EXPECT_THAT(out, ::testing::ContainsRegex("MemTotal: +[45][0-9]{5} kB"));
+  EXPECT_THAT(out, ::testing::EndsWith("kB\nlo\n"));
+}
+
+TEST_F(Runner, DryRunAndListsBootNothing) {
+  EXPECT_THAT(output_of(in_guest({"--dry-run"}, {"touch", "file"})), HasSubstr("EPYC-Genoa"));
+  EXPECT_TRUE(fs::is_empty("."));
+  EXPECT_THAT(output_of({kSoftpmu, "cpus"}), HasSubstr("zen4"));
+  EXPECT_THAT(output_of({kSoftpmu, "--version"}), HasSubstr("Linux and perf 6.12"));
+}
+
+}  // namespace
+}  // namespace softpmu::testing

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// For tests that use the softpmu command as its users do.
+#pragma once
+
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "support/process.h"
+#include "support/scratch.h"
+
+namespace softpmu::testing {
+
+constexpr const char* kSoftpmu = BUILD_DIR "/bin/softpmu";
+constexpr const char* kWorkload = BUILD_DIR "/tests/workload";
+
+inline Words in_guest(const Words& options, const Words& command) {
+  return Words{kSoftpmu, "run", "--timeout", "600"} + options + Words{"--"} + command;
+}
+
+/// Runs the matching perf on the host.
+inline std::string perf(const Words& arguments) {
+  return output_of(Words{kSoftpmu, "perf"} + arguments);
+}
+
+/// The first count in a file from `perf stat -x, -o FILE`.
+inline double count_in(const std::string& file) {
+  for (const std::string& line : lines_of(read_file(file))) {
+    if (!line.empty() && line[0] != '#') {
+      return std::stod(line);
+    }
+  }
+  throw std::runtime_error(file + " has no count");
+}
+
+/// Keeps perf's build-id cache and configuration apart from the user's.
+class SystemTest : public InScratchDirectory {
+ protected:
+  void SetUp() override {
+    InScratchDirectory::SetUp();
+    setenv("HOME", directory().c_str(), 1);
+  }
+};
+
+}  // namespace softpmu::testing

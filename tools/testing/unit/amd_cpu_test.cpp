@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The AMD PMU, programmed through its registers as a driver would, with no QEMU.
+#include "model/amd_cpu.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+namespace softpmu {
+namespace {
+
+constexpr uint32_t kFetchCtl = 0xc0011030;
+constexpr uint32_t kOpCtl = 0xc0011033;
+constexpr uint32_t kOpRip = 0xc0011034;
+constexpr uint32_t kOpData = 0xc0011035;
+constexpr uint32_t kOpData2 = 0xc0011036;
+constexpr uint32_t kOpData3 = 0xc0011037;
+constexpr uint32_t kLinearAddress = 0xc0011038;
+constexpr uint32_t kPhysicalAddress = 0xc0011039;
+constexpr uint32_t kBranchTarget = 0xc001103b;
+constexpr uint32_t kCounterControl = 0xc0010200;
+constexpr uint32_t kCounterValue = 0xc0010201;
+constexpr uint32_t kGlobalStatus = 0xc0000300;
+
+constexpr uint64_t bit(unsigned number) { return uint64_t{1} << number; }
+
+constexpr uint64_t kOpValid = bit(18);
+constexpr uint64_t kNmiLvt = 0x400;
+constexpr uint64_t kLoop = 0x401000;
+constexpr uint64_t kDisplacement = 0x20000000;
+
+/// Runs a loop of four instructions: a load, two that do nothing, and a branch back.
+class Amd : public ::testing::Test, public X86Machine {
+ protected:
+  Amd() {
+    for (int index = 0; index < 3; ++index) {
+      loop_.append({.length = 4});
+    }
+    loop_.append({.length = 2, .branch = BranchKind::Conditional});
+    power_on({});
+  }
+
+  void power_on(const ModelOptions& options) {
+    cpu_.emplace(preset_, options, 0, l3_, *this);
+    cpu_->write_apic(0x500, kNmiLvt);
+  }
+
+  void follow_guest() override { followed_ = true; }
+  uint32_t counter_lvt() override { return kNmiLvt; }
+  void interrupt(uint32_t lvt) override { nmis_ += lvt == kNmiLvt ? 1 : 0; }
+
+  void run(int turns) {
+    const auto walk = [](uint64_t) {
+      return std::optional(Page{.displacement = kDisplacement, .size = PageSize::k2M});
+    };
+    for (int turn = 0; turn < turns; ++turn) {
+      cpu_->core().begin_block(loop_, kLoop, walk);
+      cpu_->core().access(site_at(kLoop), data_ += 256, 8, false, walk);
+    }
+  }
+
+  uint64_t read(uint32_t msr) {
+    uint64_t value = 0;
+    EXPECT_EQ(cpu_->read_msr(msr, value), RegisterAccess::Done);
+    return value;
+  }
+  void write(uint32_t msr, uint64_t value) {
+    EXPECT_EQ(cpu_->write_msr(msr, value), RegisterAccess::Done);
+  }
+
+  /// Arms the op unit to tag op number `index` of the loop's 65th turn from now.
+  void tag_op(uint64_t index) {
+    cpu_->take_exception(32, kLoop);
+    write(kOpCtl, bit(17) | bit(19) | (272 >> 4) | (16 - index) << 32);
+  }
+
+  const Preset& preset_ = *find_preset("zen4");
+  Cache l3_{preset_.l3};
+  Block loop_{true};
+  std::optional<AmdCpu> cpu_;
+  uint64_t data_ = 0x600000;
+  int nmis_ = 0;
+  bool followed_ = false;
+};
+
+TEST_F(Amd, AdvertisesIbsAndStartsMasked) {
+  std::array<uint32_t, 4> answer{};
+  cpu_->cpuid(0x8000001b, answer);
+  EXPECT_EQ(answer[0], 0xbffU);
+  EXPECT_EQ(read(0xc001103a), 0x100U);
+  cpu_->reset_apic();
+  uint64_t lvt = 0;
+  cpu_->read_apic(0x500, lvt);
+  EXPECT_EQ(lvt, 0x10000U);
+  EXPECT_FALSE(followed_);
+}
+
+TEST_F(Amd, ATaggedLoadFillsTheDataRegisters) {
+  tag_op(0);
+  EXPECT_TRUE(followed_);
+  run(65);
+  EXPECT_EQ(read(kOpCtl) & kOpValid, 0U) << "the op has not retired";
+  const uint64_t addr = data_;
+  run(100);
+  EXPECT_NE(read(kOpCtl) & kOpValid, 0U);
+  EXPECT_EQ(nmis_, 1) << "the unit stops at its sample";
+  EXPECT_EQ(read(kOpRip), kLoop);
+  EXPECT_EQ(read(kLinearAddress), addr);
+  EXPECT_EQ(read(kPhysicalAddress), addr + kDisplacement);
+  EXPECT_EQ(read(kOpData2), 3U);
+  // A load; 2M TLB hit; L1 miss; both addresses valid; L2 miss; 8 bytes; the miss's latency
+  EXPECT_EQ(read(kOpData3), bit(0) | bit(4) | bit(7) | bit(17) | bit(18) | bit(20) | 4 << 22 |
+                                uint64_t{preset_.latency.dram} << 32);
+}
+
+TEST_F(Amd, ATaggedBranchReportsItsTargetAndNoAccess) {
+  tag_op(3);
+  run(100);
+  EXPECT_EQ(read(kOpRip), kLoop + 12);
+  EXPECT_EQ(read(kOpData) >> 34, 0b1010U) << "a branch, taken and predicted";
+  EXPECT_EQ(read(kBranchTarget), kLoop);
+  EXPECT_EQ(read(kOpData3), 0U);
+}
+
+TEST_F(Amd, TheInterruptSkids) {
+  power_on({.skid = 100'000});
+  tag_op(0);
+  run(100);
+  EXPECT_NE(read(kOpCtl) & kOpValid, 0U);
+  EXPECT_EQ(nmis_, 0);
+  write(kOpCtl, 0);
+  run(1000);
+  EXPECT_EQ(nmis_, 1) << "stopping the unit does not recall it";
+}
+
+TEST_F(Amd, AnOpThatFaultsGivesNoSample) {
+  tag_op(1);
+  run(65);
+  cpu_->core().unwind(kLoop + 4);
+  cpu_->take_exception(14, kLoop + 4);
+  EXPECT_EQ(cpu_->core().tally()[Event::Instructions], 64U * 4 + 1);
+  run(10);
+  EXPECT_EQ(read(kOpCtl) & kOpValid, 0U);
+  run(100);
+  EXPECT_NE(read(kOpCtl) & kOpValid, 0U) << "the count starts again";
+}
+
+TEST_F(Amd, CountingCyclesTagsEveryOpAsTheSeedDecides) {
+  const auto tagged = [this](uint32_t seed) {
+    power_on({.seed = seed});
+    std::vector<uint64_t> ips;
+    for (int sample = 0; sample < 50; ++sample) {
+      write(kOpCtl, bit(17) | 0x10);
+      run(300);
+      ips.push_back(read(kOpRip));
+      data_ = 0x600000;
+    }
+    return ips;
+  };
+  tagged(1);  // warms the shared L3
+  const std::vector<uint64_t> ips = tagged(1);
+  EXPECT_EQ(std::set(ips.begin(), ips.end()).size(), 4U);
+  EXPECT_EQ(tagged(1), ips);
+  EXPECT_NE(tagged(2), ips);
+}
+
+TEST_F(Amd, AFetchSampleHasCountedAWholePeriod) {
+  write(kFetchCtl, bit(48) | 2);
+  run(31);
+  EXPECT_EQ(read(kFetchCtl) & bit(49), 0U);
+  run(1);
+  EXPECT_NE(read(kFetchCtl) & bit(49), 0U);
+  EXPECT_EQ(read(kFetchCtl) >> 16 & 0xffff, 2U);
+  EXPECT_EQ(read(kFetchCtl + 1), kLoop);
+  EXPECT_EQ(read(kFetchCtl + 2), kLoop + kDisplacement);
+}
+
+TEST_F(Amd, CountersObeyTheirModeAndOverflow) {
+  write(kCounterControl, 0xc0 | bit(16) | bit(20) | bit(22));
+  write(kCounterValue, bit(48) - 100);
+  write(kCounterControl + 2, 0xc0 | bit(17) | bit(22));
+  run(25);
+  EXPECT_EQ(read(kGlobalStatus), 0U);
+  run(26);
+  EXPECT_EQ(read(kGlobalStatus), 1U);
+  EXPECT_EQ(nmis_, 1);
+  EXPECT_EQ(read(kCounterValue), 100U);
+  EXPECT_EQ(read(kCounterValue + 2), 0U);
+}
+
+TEST_F(Amd, ReservedBitsFaultAndOtherRegistersAreLeftAlone) {
+  EXPECT_EQ(cpu_->write_msr(kOpCtl, bit(30)), RegisterAccess::Fault);
+  EXPECT_EQ(cpu_->write_msr(kFetchCtl + 1, 0), RegisterAccess::Fault);
+  EXPECT_EQ(cpu_->write_msr(0x10, 0), RegisterAccess::Unclaimed);
+}
+
+TEST_F(Amd, StillSamplesAfterRandomWrites) {
+  constexpr std::array kBases{kFetchCtl, kCounterControl, kGlobalStatus, 0xc0010000U};
+  std::mt19937_64 random(4);
+  for (int turn = 0; turn < 200'000; ++turn) {
+    const uint32_t msr = kBases.at(random() % kBases.size()) + random() % 16;
+    uint64_t value =
+        random() >> random() % 64 & (random() % 2 == 0 ? ~0ULL : 0x07ff'ffff'000f'000f);
+    cpu_->write_msr(msr, value);
+    cpu_->write_apic(random() % 0x1000, value);
+    cpu_->read_msr(msr, value);
+    cpu_->read_pmc(random() % 8, value);
+    run(static_cast<int>(random() % 3));
+    if (random() % 16 == 0) {
+      cpu_->core().unwind(kLoop + random() % 20);
+      cpu_->take_exception(random() % 32, random());
+    }
+  }
+  tag_op(2);
+  run(100);
+  EXPECT_EQ(read(kOpRip), kLoop + 8);
+}
+
+}  // namespace
+}  // namespace softpmu

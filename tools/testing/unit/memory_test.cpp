@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Caches, TLBs and the prefetcher.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <random>
+
+#include "model/memory_system.h"
+
+namespace softpmu {
+namespace {
+
+constexpr uint64_t kPage = 4096;
+
+TEST(Cache, AgreesWithAListPerSet) {
+  Cache cache({.kib = 2, .ways = 4});
+  std::map<uint32_t, std::list<uint32_t>> sets;
+  std::minstd_rand random(1);
+  for (int turn = 0; turn < 20'000; ++turn) {
+    const uint32_t line = random() % 64;
+    std::list<uint32_t>& set = sets[line % 8];
+    ASSERT_EQ(cache.touch(Line{line}), set.remove(line) != 0) << "turn " << turn;
+    set.push_front(line);
+    set.resize(std::min<size_t>(set.size(), 4));
+  }
+}
+
+TEST(Tlb, NeverAnswersWithAFlushedPage) {
+  constexpr uint64_t kSpan = uint64_t{4} << 30;
+  const auto size_at = [](uint64_t addr) { return static_cast<PageSize>((addr >> 30) % 3); };
+  Tlb tlb({.l1_entries = 8, .l2_entries = 64, .l2_ways = 4});
+  std::map<uint64_t, uint64_t> displacements;
+  std::minstd_rand random(2);
+  int hits = 0;
+  for (int turn = 0; turn < 50'000; ++turn) {
+    const uint64_t addr = (random() % 16 * (kSpan / 16)) + random() % 4 * kPage;
+    uint64_t& displacement = displacements[addr & ~offset_mask(size_at(addr))];
+    if (random() % 8 == 0) {
+      displacement += kSpan;
+      tlb.flush(addr, addr + kPage - 1);
+    }
+    const Page* page = tlb.find_in_l1(addr);
+    page = page != nullptr ? page : tlb.find_in_l2(addr);
+    if (page == nullptr) {
+      tlb.insert(addr, {.displacement = displacement, .size = size_at(addr)});
+    } else {
+      ++hits;
+      ASSERT_EQ(page->displacement, displacement) << "turn " << turn;
+    }
+  }
+  EXPECT_GT(hits, 25'000);
+}
+
+class Memory : public ::testing::Test {
+ protected:
+  void switch_on(bool prefetch, Page page = {}) {
+    memory_.emplace(preset_, prefetch, l3_, tally_);
+    page_ = page;
+  }
+
+  Access load(uint64_t addr, unsigned size = 8) {
+    return memory_->data(addr, size, false, [this](uint64_t) { return std::optional(page_); });
+  }
+
+  /// Goes twice round the range, and describes the first access of the second lap.
+  Access second_lap(uint64_t bytes, uint64_t stride) {
+    for (uint64_t addr = 0; addr < bytes; addr += stride) {
+      load(addr);
+    }
+    return load(0);
+  }
+
+  const Preset& preset_ = *find_preset("zen4");
+  Tally tally_;
+  Cache l3_{preset_.l3};
+  std::optional<MemorySystem> memory_;
+  Page page_;
+};
+
+TEST_F(Memory, AWorkingSetLivesInTheSmallestCacheThatHoldsIt) {
+  switch_on(false, {.size = PageSize::k1G});
+  EXPECT_EQ(load(0).level, Level::Dram);
+  EXPECT_EQ(second_lap(32 << 10, 64).level, Level::L1);
+  EXPECT_EQ(second_lap(64 << 10, 64).level, Level::L2);
+  EXPECT_EQ(second_lap(2 << 20, 64).level, Level::L3);
+  EXPECT_EQ(second_lap(40 << 20, 64).level, Level::Dram);
+}
+
+TEST_F(Memory, TranslationsFallThroughBothTlbs) {
+  switch_on(false);
+  EXPECT_EQ(load(0).translation, Translation::Walk);
+  EXPECT_EQ(second_lap(32 * kPage, kPage).translation, Translation::L1Tlb);
+  EXPECT_EQ(second_lap(1000 * kPage, kPage).translation, Translation::L2Tlb);
+  EXPECT_EQ(second_lap(8000 * kPage, kPage).translation, Translation::Walk);
+}
+
+TEST_F(Memory, CachesSeePhysicalAddresses) {
+  switch_on(false, {.displacement = 0x100000});
+  EXPECT_EQ(load(0x40).phys_addr, 0x100040U);
+  page_.displacement -= kPage;
+  EXPECT_EQ(load(kPage + 0x40).level, Level::L1);
+}
+
+TEST_F(Memory, AStraddlingAccessFillsBothLines) {
+  switch_on(false);
+  load(60);
+  EXPECT_EQ(tally_[Event::LoadMisses], 2U);
+  EXPECT_EQ(tally_[Event::Loads], 1U);
+}
+
+TEST_F(Memory, DevicesAreNeverCached) {
+  switch_on(true, {.is_io = true});
+  load(0);
+  EXPECT_EQ(load(0).level, Level::Io);
+}
+
+TEST_F(Memory, ThePrefetcherFollowsStreamsButNotStrides) {
+  switch_on(true);
+  const auto misses = [this](uint64_t start, int64_t step) {
+    const uint64_t before = tally_[Event::DataFromDram];
+    for (int64_t line = 0; line < 640; ++line) {
+      load(start + line * step);
+    }
+    return tally_[Event::DataFromDram] - before;
+  };
+  EXPECT_EQ(misses(1 << 20, 64), 30U) << "three in each page";
+  EXPECT_EQ(misses((4 << 20) - 64, -64), 30U);
+  EXPECT_EQ(misses(8 << 20, 192), 640U);
+}
+
+}  // namespace
+}  // namespace softpmu

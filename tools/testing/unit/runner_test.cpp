@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// From a command line to a launch plan, and from a console to a cause.
+#include <gmock/gmock.h>
+
+#include "runner/command_line.h"
+#include "runner/console_log.h"
+#include "runner/launch_plan.h"
+#include "support/process.h"
+
+namespace softpmu::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::FieldsAre;
+using ::testing::HasSubstr;
+
+RunOptions parse(const Words& options) {
+  return parse_command_line(Words{"run"} + options + Words{"--", "true"}).run;
+}
+
+LaunchPlan plan_for(const Words& options, const std::string& directory = "/home/user") {
+  Host host;
+  host.directory = directory;
+  host.environment = {"PATH=/bin", "TMPDIR=/gone", "LANG=C"};
+  return make_launch_plan(parse(options), Installation("/opt/softpmu"), host);
+}
+
+std::string refusal(const Words& options) {
+  try {
+    plan_for(options);
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST(CommandLine, LeavesTheCommandAlone) {
+  EXPECT_THAT(parse_command_line({"run", "--smp", "2", "--", "ls", "--smp", "--", ""}).run.command,
+              ElementsAre("ls", "--smp", "--", ""));
+  EXPECT_THAT(parse_command_line({"perf", "--help"}).perf_arguments, ElementsAre("--help"));
+}
+
+TEST(CommandLine, ReadsNumbersAsPeopleWriteThem) {
+  EXPECT_EQ(parse({"--memory", "512m"}).memory, 512 * kMiB);
+  EXPECT_EQ(parse({"--memory=1.5GiB"}).memory, 1536 * kMiB);
+  EXPECT_EQ(parse({"--smp", "010"}).smp, 10U);
+}
+
+TEST(CommandLine, NamesWhatIsWrong) {
+  EXPECT_THAT(refusal({"--smp", "65"}), HasSubstr("from 1 to 64"));
+  EXPECT_THAT(refusal({"--seed", "-1"}), HasSubstr("'-1' is not a whole number"));
+  EXPECT_THAT(refusal({"--memory", "2048"}), HasSubstr("128M to 64G"));
+  EXPECT_THAT(refusal({"--memory", "2X"}), HasSubstr("--memory"));
+  EXPECT_THAT(refusal({"--timeout", "nan"}), HasSubstr("--timeout"));
+  EXPECT_THAT(refusal({"ls"}), HasSubstr("put the command after '--'"));
+  EXPECT_THAT(refusal({"--append", std::string(3000, 'x')}), HasSubstr("the limit is"));
+  EXPECT_THAT(refusal({"--rw", "/dev/null"}), HasSubstr("not a directory"));
+  EXPECT_THAT(refusal({"--kernel", "/bin/sh"}), HasSubstr("not an x86 kernel image"));
+}
+
+TEST(LaunchPlan, SharesTheRootReadOnlyAndTheDirectoryWritable) {
+  EXPECT_THAT(plan_for({}).request.shares,
+              ElementsAre(FieldsAre("/", false), FieldsAre("/home/user", true)));
+  EXPECT_THAT(plan_for({"--rw", "/usr"}, "/usr/bin").request.shares,
+              ElementsAre(FieldsAre("/", false), FieldsAre("/usr", true)));
+}
+
+TEST(LaunchPlan, KeepsACommaInsideItsOption) {
+  EXPECT_THAT(plan_for({}, "/a,readonly=off").qemu, Contains(HasSubstr("path=/a,,readonly=off,")));
+}
+
+TEST(LaunchPlan, PassesTheEnvironmentWithOurPerfFirst) {
+  const Words environment = plan_for({}).request.environment;
+  EXPECT_THAT(environment, Contains("LANG=C"));
+  EXPECT_THAT(environment, Contains("PATH=/opt/softpmu/x86_64/perf/bin:/bin"));
+  EXPECT_THAT(environment, ::testing::Not(Contains("TMPDIR=/gone")));
+}
+
+TEST(ConsoleLog, KeepsTheFirstFaultInBoundedSpace) {
+  ConsoleLog log;
+  log.append("[    1.0] calm\r\n[    2.0] WARN");
+  EXPECT_FALSE(log.first_fault());
+  log.append("ING: first\r\n");
+  for (int line = 0; line < 10'000; ++line) {
+    log.append("[    3.0] Kernel panic - later\r\n");
+  }
+  EXPECT_EQ(log.first_fault(), "WARNING: first");
+  EXPECT_THAT(log.excerpt(), HasSubstr("calm"));
+  EXPECT_LT(log.excerpt().size(), 5000U);
+}
+
+}  // namespace
+}  // namespace softpmu::testing

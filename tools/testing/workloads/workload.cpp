@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Programs with known answers, for perf to profile.
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "workloads/memory.h"
+
+namespace softpmu::testing {
+namespace {
+
+constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
+       workload count TURNS
+       workload transpose SIDE ROUNDS
+)";
+
+void chase_through(size_t page_size, uint64_t steps, size_t bytes) {
+  Mapping mapping(bytes, page_size);
+  void* link = mapping.link_lines(bytes);
+  // One lap outside chase(), so that the caches are in their steady state when it starts.
+  for (size_t line = 0; line < bytes / 64; ++line) {
+    link = *static_cast<void* volatile*>(link);
+  }
+  chase(link, steps);
+}
+
+void transpose(size_t side, size_t rounds) {
+  std::vector<double> matrix(side * side);
+  volatile double* cells = matrix.data();
+  for (size_t round = 0; round < rounds; ++round) {
+    for (size_t row = 0; row < side; ++row) {
+      for (size_t column = 0; column < row; ++column) {
+        const double below = cells[row * side + column];
+        cells[row * side + column] = cells[column * side + row];
+        cells[column * side + row] = below;
+      }
+    }
+  }
+}
+
+bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
+  if (name == "chase" && numbers.size() >= 3) {
+    for (size_t index = 2; index < numbers.size(); ++index) {
+      chase_through(numbers[0] * 1024, numbers[1], numbers[index] * 1024);
+    }
+  } else if (name == "count" && numbers.size() == 1) {
+    count_down(numbers[0]);
+  } else if (name == "transpose" && numbers.size() == 2) {
+    transpose(numbers[0], numbers[1]);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+}  // namespace softpmu::testing
+
+int main(int argc, char** argv) {
+  try {
+    std::vector<uint64_t> numbers;
+    for (int index = 2; index < argc; ++index) {
+      numbers.push_back(std::stoull(argv[index]));
+    }
+    if (argc > 1 && softpmu::testing::run(argv[1], numbers)) {
+      return 0;
+    }
+    std::fputs(softpmu::testing::kUsage, stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "workload: %s\n", error.what());
+  }
+  return 1;
+}
