@@ -23,6 +23,8 @@ start_from_our_objects() (
 	rm -rf "$stock/tree" "$stock/source-id"
 	rsync -a --link-dest="$workspace/tree" --exclude='/obj*' "$workspace/tree/" "$stock/tree/"
 	cp -a "$workspace/tree/obj" "$stock/tree"
+	# objtool's records name its directory, and every object would be rebuilt after it.
+	find "$stock/tree/obj/tools" -name '.*.cmd' -exec sed -i "s|$workspace|$stock|g" {} +
 	cp "$workspace"/{laid,source-id} "$stock"
 )
 

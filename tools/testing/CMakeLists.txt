@@ -54,7 +54,7 @@ guest_test(ibs_abi_on_stock IbsAbi.* --kernel stock)
 guest_test(ibs_sample IbsSample.*)
 guest_test(ibs_unit IbsUnit.* --smp 2)
 guest_test(page_fields *PageFields.*:CodePageSize.*:SoftwareEvent.*
-  --memory 3G --append "hugepagesz=1G hugepages=1")
+  --memory 5G --append "hugepagesz=1G hugepages=1")
 guest_test(hardware_not_walk Unmapped.* --skid 2000000)
 guest_test(walk_on_stock UnmappedOnStock.* --skid 2000000 --kernel stock)
 

@@ -6,6 +6,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <map>
 #include <stdexcept>
 
 namespace softpmu {
@@ -33,16 +35,15 @@ CLI::Validator whole_number(uint64_t least, uint64_t most) {
 }
 
 uint64_t parse_memory(const std::string& text) {
-  double bytes = 0;
-  if (const size_t unit = text.find_first_not_of("0123456789."); unit != std::string::npos) {
-    std::string unit_size = "1" + text.substr(unit);
-    double count = 0;
-    if (CLI::AsSizeValue(false)(unit_size).empty() &&
-        std::from_chars(text.data(), text.data() + unit, count).ptr == text.data() + unit) {
-      bytes = count * std::stod(unit_size);
-    }
-  }
-  if (bytes < kMinMemory || bytes > kMaxMemory) {
+  static const std::map<std::string, uint64_t> kUnits{{"m", kMiB},         {"mb", kMiB},
+                                                      {"mib", kMiB},       {"g", 1024 * kMiB},
+                                                      {"gb", 1024 * kMiB}, {"gib", 1024 * kMiB}};
+  double count = 0;
+  const char* last = text.data() + text.size();
+  const auto unit = kUnits.find(CLI::detail::to_lower(
+      {std::from_chars(text.data(), last, count, std::chars_format::fixed).ptr, last}));
+  const double bytes = unit == kUnits.end() ? 0 : count * static_cast<double>(unit->second);
+  if (std::isnan(bytes) || bytes < kMinMemory || bytes > kMaxMemory) {
     throw CLI::ValidationError("--memory",
                                fmt::format("'{}' is not a size from 128M to 64G", text));
   }

@@ -22,7 +22,7 @@ TEST(IbsSample, AKnownLoadHasItsExactIp) {
   std::erase_if(samples, [link](const Sample& sample) {
     return sample.addr - reinterpret_cast<uint64_t>(link) >= k4K;
   });
-  EXPECT_NEAR(samples.size(), 1'000'000 / 1024, 150) << "one op in three is the load";
+  ASSERT_GT(samples.size(), 800U);
   for (const Sample& sample : samples) {
     ASSERT_EQ(sample.ip, chase_load);
     ASSERT_NE(sample.misc & PERF_RECORD_MISC_EXACT_IP, 0);

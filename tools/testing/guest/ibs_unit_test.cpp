@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Periods, counts, stopping and restarting. These need two CPUs.
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -113,18 +114,17 @@ TEST_F(IbsUnit, AThrottledEventResumes) {
 }
 
 TEST_F(IbsUnit, StoppingAtAnyMomentLeavesNoUnknownNmi) {
-  PerfEvent op(ibs_op(0x200));
-  PerfEvent fetch(ibs_fetch(0x80));
+  PerfEvent op(ibs_op(0x1000));
+  PerfEvent fetch(ibs_fetch(0x400));
   std::minstd_rand random;
   size_t samples = 0;
   for (int round = 0; round < 1500; ++round) {
     fetch.enable();
-    samples += op.record([&random] { count_down(1 + random() % 512); }).size();
+    samples += op.record([&random] { count_down(1 + random() % 4096); }).size();
     fetch.disable();
     fetch.drain();
   }
   EXPECT_GT(samples, 1500U);
-  ASSERT_EQ(op.set_period(4096), 0);
   op.enable();
   EXPECT_TRUE(keeps_sampling(op));
 }
@@ -140,7 +140,11 @@ TEST_F(IbsUnit, SamplesAgainAfterHotplug) {
   EXPECT_TRUE(keeps_sampling(event));
 }
 
-TEST_F(IbsUnit, KeepsSamplingAcrossSuspend) {
+/// The guest cannot reach the host's files afterwards, so this needs a boot of its own.
+using IbsSuspend = IbsUnit;
+
+TEST_F(IbsSuspend, KeepsSampling) {
+  ASSERT_EQ(mlockall(MCL_CURRENT), 0);
   PerfEvent event(ibs_op(4096), whole_cpu(0));
   event.enable();
   ASSERT_TRUE(keeps_sampling(event));

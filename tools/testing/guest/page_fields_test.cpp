@@ -92,12 +92,12 @@ class Unmapped : public ::testing::Test {
   };
 
   static Observation sample_then_unmap(size_t page_size, uint64_t sample_type) {
-    // Two ops in three are not the load, and a task switch discards a sample.
+    // Two ops in three are not the load. A task event would lose its sample at a switch.
     for (uint64_t attempt = 0; attempt < 60; ++attempt) {
       Mapping mapping(page_size, page_size);
       void* link = mapping.link_lines(64);
       const uint64_t phys_addr = phys_from_pagemap(reinterpret_cast<uint64_t>(link));
-      PerfEvent event(ibs_op(60'000 + 16 * attempt, sample_type));
+      PerfEvent event(ibs_op(60'000 + 16 * attempt, sample_type), whole_cpu(0));
       event.enable();
       chase(link, 40'000);
       mapping.unmap();

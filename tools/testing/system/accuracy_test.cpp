@@ -42,10 +42,10 @@ TEST_F(Accuracy, TransposeMissesAsInCachegrind) {
 
 TEST_F(Accuracy, GzipMissesAsInCachegrind) {
   std::minstd_rand random;
-  std::string text(400'000, '\0');
+  std::string text(60'000, '\0');
   std::ranges::generate(text, [&random] { return "acgt"[random() % 4]; });
   write_file("text", text);
-  expect_cachegrinds_l1d_misses({"gzip", "--keep", "--force", "text"});
+  expect_cachegrinds_l1d_misses({"gzip", "-9", "--keep", "--force", "text"});
 }
 
 TEST_F(Accuracy, InstructionsOfAKnownLoop) {

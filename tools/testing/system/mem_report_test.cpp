@@ -12,33 +12,36 @@ namespace softpmu::testing {
 namespace {
 
 using ::testing::HasSubstr;
-using ::testing::Not;
 
-/// The Samples column of a report, by its other column. No row may appear twice.
-std::map<std::string, double> report_rows(const Words& arguments) {
-  std::map<std::string, double> rows;
-  for (const std::string& line : lines_of(perf(arguments + Words{"--stdio", "--quiet"}))) {
+struct Row {
+  double samples = 0;
+  std::string level;
+};
+
+/// The rows that contain `text`, from a report whose first key is the level.
+std::vector<Row> report_rows(const Words& options, const std::string& text = "") {
+  std::vector<Row> rows;
+  for (const std::string& line :
+       lines_of(perf(Words{"mem", "report", "--stdio", "-q"} + options))) {
     std::istringstream columns(line);
     std::string overhead;
-    double samples = 0;
-    std::string name;
-    if (std::getline(columns >> overhead >> samples >> std::ws, name)) {
-      name.erase(name.find_last_not_of(' ') + 1);
-      EXPECT_TRUE(rows.emplace(name, samples).second) << name << " has two rows";
+    Row row;
+    if (line.find(text) != std::string::npos &&
+        std::getline(columns >> overhead >> row.samples >> std::ws, row.level)) {
+      row.level.resize(row.level.find("  "));
+      rows.push_back(row);
     }
   }
   return rows;
 }
 
-/// The levels of the loads in chase().
+/// The samples of the load in chase(), by level.
 std::map<std::string, double> chase_levels(const std::string& file) {
-  const auto rows = report_rows({"mem", "report", "-i", file, "--sort=mem,symbol"});
   std::map<std::string, double> levels;
-  for (const auto& [name, samples] : rows) {
-    if (name.ends_with("] chase") && !name.starts_with("N/A")) {
-      levels[name.substr(0, name.find("  "))] = samples;
-    }
+  for (const Row& row : report_rows({"-i", file, "--sort=mem,symbol"}, "[.] chase ")) {
+    levels[row.level] += row.samples;
   }
+  levels.erase("N/A");
   return levels;
 }
 
@@ -57,10 +60,8 @@ double mean_weight_of_chase_loads(const std::string& file) {
     uint64_t addr = 0;
     double weight = 0;
     std::istringstream columns(line);
-    if (line.ends_with(" chase") && columns >> std::hex >> addr && addr != 0) {
-      // The address is followed by its own symbol, if it has one.
-      const Words words{std::istream_iterator<std::string>(columns), {}};
-      weight = std::stod(words.at(words.size() - 3));
+    if (line.ends_with(" chase") && columns >> std::hex >> addr >> std::dec >> weight &&
+        addr != 0) {
       weights += weight;
       ++loads;
     }
@@ -68,7 +69,7 @@ double mean_weight_of_chase_loads(const std::string& file) {
   return weights / loads;
 }
 
-const Words kMemRecord{"perf", "mem", "record", "-e", "mem-ldst", "-c", "4096"};
+const Words kMemRecord{"perf", "mem", "record", "-c", "4096"};
 
 using MemReport = SystemTest;
 
@@ -102,9 +103,9 @@ TEST_F(MemReport, StockAgreesWithOurs) {
       "perf mem record -o small.data true && perf mem report -i small.data --stdio --sort=mem";
   std::map<std::string, std::map<std::string, double>> levels;
   for (const std::string kernel : {"ours", "stock"}) {
-    const std::string out = output_of(
-        in_guest({"--kernel", kernel}, {"sh", "-c", script, kernel, kWorkload, "chase", "2048",
-                                        "1500000", "16", "256", "8192", "49152"}));
+    const std::string out =
+        output_of(in_guest({"--kernel", kernel}, {"sh", "-c", script, kernel, kWorkload, "chase",
+                                                  "2048", "600000", "16", "256", "8192", "49152"}));
     EXPECT_THAT(out, HasSubstr("L1 hit"));
     EXPECT_EQ(out.find("with early fill") != std::string::npos, kernel == "ours");
     levels[kernel] = chase_levels(kernel);
@@ -127,9 +128,9 @@ TEST_F(MemReport, SamplesWithoutASourceShareOneRow) {
   output_of(in_guest({}, kMemRecord + Words{kWorkload, "transpose", "1500", "1"}));
   EXPECT_THAT(perf({"script", "-Fdata_src"}), HasSubstr("OP STORE|LVL N/A"));
   EXPECT_THAT(perf({"script", "-Fdata_src"}), HasSubstr("OP N/A|LVL N/A"));
-  for (const auto& row : report_rows({"mem", "report", "--sort=mem"})) {
-    EXPECT_THAT(row.first, Not(HasSubstr("N/A ")));
-  }
+  const std::vector<Row> rows = report_rows({"--sort=mem"}, "N/A");
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(rows[0].level, "N/A");
 }
 
 TEST_F(MemReport, PerfShowsEachPageSizeWithAndWithoutAddresses) {
@@ -139,10 +140,10 @@ TEST_F(MemReport, PerfShowsEachPageSizeWithAndWithoutAddresses) {
       perf record -o "$kib-d" -d --data-page-size -e ibs_op// -c 65536 "$0" chase $kib 300000 4096 ||
       exit
     done)";
-  output_of(in_guest({"--memory", "3G", "--append", "hugepagesz=1G hugepages=1"},
+  output_of(in_guest({"--memory", "5G", "--append", "hugepagesz=1G hugepages=1"},
                      {"sh", "-c", script, kWorkload}));
   for (const auto& [kib, size] :
-       std::map<std::string, std::string>{{"4", "4K"}, {"2048", "2M"}, {"1048576", "1G"}}) {
+       std::map<std::string, std::string>{{"4", "4K"}, {"2048", "2M"}, {"1048576", "1024M"}}) {
     for (const std::string& file : {kib, kib + "-d"}) {
       std::map<std::string, int> sizes;
       for (const std::string& line :

@@ -49,5 +49,12 @@ TEST_F(PerfTool, RecordsIntoAPipeOnlyWhenTheUserMadeOne) {
   EXPECT_FALSE(std::filesystem::exists("perf.data"));
 }
 
+// Linux's 9p does not survive a suspend, so the guest can print its verdict but never finish.
+TEST_F(PerfTool, IbsKeepsSamplingAcrossSuspend) {
+  const Process guest(in_guest({"--smp", "2", "--timeout", "90"},
+                               {BUILD_DIR "/tests/guest_tests", "--gtest_filter=IbsSuspend.*"}));
+  EXPECT_NO_THROW(guest.wait_for_output("[       OK ] IbsSuspend.KeepsSampling"));
+}
+
 }  // namespace
 }  // namespace softpmu::testing

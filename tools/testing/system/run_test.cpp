@@ -101,7 +101,7 @@ TEST_F(Runner, OnlySharedDirectoriesAreWritable) {
   fs::create_directory("shared");
   fs::current_path("here");
   const std::string script =
-      R"(touch a ../shared/b /tmp/private && mount -o remount,rw / && ! touch "$0/intruder")";
+      R"(touch a ../shared/b /tmp/private && mount --options-mode ignore -o remount,rw share0 / && ! touch "$0/intruder")";
   output_of(in_guest({"--rw", "../shared"}, {"sh", "-c", script, BUILD_DIR}));
   EXPECT_TRUE(fs::exists("a"));
   EXPECT_TRUE(fs::exists("../shared/b"));
