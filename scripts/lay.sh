@@ -14,17 +14,17 @@ manifest_pairs() {
 # stage DIRECTORY MANIFEST PATCH_DIRECTORY: collects each file that differs from
 # the pristine tree. The last two are relative to the checkout.
 stage() (
-	local staged=$1 file path patch
+	local into=$1 file path patch
 	cd "$top" || exit
 	while read -r file path; do
 		[[ ! -e $source_dir/$path ]] || die "$2 would overwrite $path, which $source_dir already has"
-		install -D -m 644 "$file" "$staged/$path"
+		install -D -m 644 "$file" "$into/$path"
 	done < <(manifest_pairs "$2")
 	for patch in "$3"/*.patch; do
 		while read -r path; do
-			[[ -e $staged/$path ]] || install -D -m 644 "$source_dir/$path" "$staged/$path"
+			[[ -e $into/$path ]] || install -D -m 644 "$source_dir/$path" "$into/$path"
 		done < <(sed -n 's|^--- a/||p' "$patch")
-		patch --quiet --force --fuzz=0 --no-backup-if-mismatch -p1 -d "$staged" <"$patch" >&2 ||
+		patch --quiet --force --fuzz=0 --no-backup-if-mismatch -p1 -d "$into" <"$patch" >&2 ||
 			die "$patch does not apply to version $source_version"
 	done
 )

@@ -37,6 +37,7 @@ lint_clang-format() { clang-format --dry-run --Werror tools/**/*.cpp "${headers[
 # A file is checked again only if its object was rebuilt, so a warm run takes no time.
 lint_clang-tidy() {
 	local object source
+	# shellcheck disable=SC2016 # the inner shell expands them
 	for source in tools/**/*.cpp; do
 		object=$(find "$build/cmake" -path "*.dir/${source#tools/*/}.o" -print -quit)
 		[[ $object.tidy -nt $object && $object.tidy -nt .clang-tidy ]] ||

@@ -44,6 +44,7 @@ static struct perf_leaf perf_walk_pmd(pmd_t pmd, unsigned long addr)
 	table = pte_offset_map(&pmd, addr);
 	if (!table)
 		return none;
+	__acquire(RCU);	/* as pte_offset_map() did, without telling sparse */
 	pte = ptep_get_lockless(table);
 	pte_unmap(table);
 

@@ -183,6 +183,7 @@ static void special_page_has_only_a_size(struct kunit *test)
 
 	/* A read maps the shared zero page. */
 	KUNIT_ASSERT_EQ(test, get_user(byte, (u8 __user *)addr), 0);
+	KUNIT_ASSERT_EQ(test, byte, 0);
 	expect_fallback(test, addr, 0, PAGE_SIZE);
 }
 
@@ -237,7 +238,7 @@ static void expect_hw_idx(struct kunit *test, struct perf_branch_stack *stack,
 	struct pt_regs regs = {};
 
 	KUNIT_ASSERT_NOT_NULL(test, rb);
-	RCU_INIT_POINTER(event->rb, rb);
+	event->rb = rb;
 	event->attr.branch_sample_type = PERF_SAMPLE_BRANCH_HW_INDEX;
 	event->header_size = sizeof(record->phys_addr);
 

@@ -21,7 +21,8 @@ Words make(const std::string& clone, const Words& arguments) {
 class Build : public InScratchDirectory {
  protected:
   static void clone(const std::string& name) {
-    output_of({"rsync", "-a", "--exclude=/build", "--exclude=/.git", CHECKOUT "/", name});
+    output_of(
+        {"rsync", "-a", "--exclude=/build", "--exclude=/.git", std::string(CHECKOUT) + "/", name});
   }
 
   /// Makes a clone whose driver logs a word that no cached kernel has.

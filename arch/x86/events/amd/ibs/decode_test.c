@@ -44,7 +44,6 @@
 
 #define LVL_HIT(lvl)	(PERF_MEM_LVL_##lvl | PERF_MEM_LVL_HIT)
 #define NUM(n)		PERF_MEM_LVLNUM_##n
-#define NO_LEVEL	PERF_MEM_LVL_NA, NUM(NA)
 
 #define ALL_FIELDS \
 	(PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE | \
@@ -130,14 +129,15 @@ static const struct level_case {
 	{ "uncached I/O is not L1", ZEN4, LD | UNCACHED, SRC(7), LVL_HIT(IO), NUM(IO) },
 	{ "joined a miss", ZEN4, FAR_LOAD | NO_MAB, 0, LVL_HIT(LFB), NUM(LFB) },
 	{ "source outranks a joined miss", ZEN4, FAR_LOAD | NO_MAB, SRC(1), LVL_HIT(L3), NUM(L3) },
-	{ "load with no source", ZEN4, FAR_LOAD, RMT_NODE, NO_LEVEL },
-	{ "peer agent's memory", ZEN4, FAR_LOAD, SRC(12), NO_LEVEL },
-	{ "store has no source", ZEN4, ST | DC_MISS | L2_MISS, SRC(3), NO_LEVEL },
-	{ "Zen2 has no source 1", ZEN2, FAR_LOAD, SRC(1), NO_LEVEL },
+	{ "load with no source", ZEN4, FAR_LOAD, RMT_NODE, PERF_MEM_LVL_NA, NUM(NA) },
+	{ "peer agent's memory", ZEN4, FAR_LOAD, SRC(12), PERF_MEM_LVL_NA, NUM(NA) },
+	{ "store has no source", ZEN4, ST | DC_MISS | L2_MISS, SRC(3), PERF_MEM_LVL_NA, NUM(NA) },
+	{ "Zen2 has no source 1", ZEN2, FAR_LOAD, SRC(1), PERF_MEM_LVL_NA, NUM(NA) },
 	{ "Zen2 ignores the high source bits", ZEN2, FAR_LOAD, SRC(11),
 	  LVL_HIT(LOC_RAM), NUM(RAM) },
 	{ "erratum 1293 hides L2", ZEN3_MILAN, LD | DC_MISS | NO_MAB, 0, LVL_HIT(LFB), NUM(LFB) },
-	{ "erratum 1293 hides the source", ZEN3_MILAN, FAR_LOAD | SW_PREFETCH, SRC(3), NO_LEVEL },
+	{ "erratum 1293 hides the source", ZEN3_MILAN, FAR_LOAD | SW_PREFETCH, SRC(3),
+	  PERF_MEM_LVL_NA, NUM(NA) },
 	{ "later Zen3 lacks erratum 1293", ZEN3_LATER, LD | DC_MISS | NO_MAB, 0,
 	  LVL_HIT(L2), NUM(L2) },
 };
