@@ -7,15 +7,23 @@
 cd "$top"
 shopt -s globstar
 
+# On standard input, because checkpatch takes any file that git tracks for source code.
+check_patches() {
+	local patch
+	for patch in "patches/$1"/*.patch; do
+		perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff - <"$patch" || die "in $patch"
+	done
+}
+
 lint_checkpatch() {
 	local sources
 	mapfile -t sources < <(manifest_pairs MANIFEST | cut -d' ' -f1 | grep -v Documentation/)
 	use_source linux
 	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file "${sources[@]}"
-	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff patches/linux/*.patch
+	check_patches linux
 	use_source qemu
 	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --strict --file tools/softpmu/bridge/*.[ch]
-	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff patches/qemu/*.patch
+	check_patches qemu
 }
 
 # In an object directory of its own, because W=1 would make the real one rebuild everything.
