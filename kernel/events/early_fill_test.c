@@ -71,6 +71,7 @@ static void expect_fallback(struct kunit *test, unsigned long addr, u64 phys_add
 static u64 walks_to_prepare(struct kunit *test, struct perf_sample_data *data, u64 sample_type)
 {
 	struct perf_event *watch, *event = event_sampling(test, sample_type);
+	int cpu = raw_smp_processor_id();
 	struct perf_event_attr attr;
 	u64 walks, enabled, running;
 
@@ -79,7 +80,9 @@ static u64 walks_to_prepare(struct kunit *test, struct perf_sample_data *data, u
 							data->addr);
 	attr.bp_len = HW_BREAKPOINT_LEN_8;
 	attr.bp_type = HW_BREAKPOINT_RW;
-	watch = register_user_hw_breakpoint(&attr, NULL, NULL, current);
+	/* arm64 watches kernel addresses only for a whole CPU. */
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
+	watch = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, watch);
 
 	prepare_as_user(data, event);

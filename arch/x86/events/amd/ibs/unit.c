@@ -216,8 +216,9 @@ static bool ibs_claim_late_nmi(const struct ibs_unit *unit)
 
 /*
  * Returns the number of units served: after more than one, the NMI core forgives
- * the empty NMI that follows. A claim is spent only on an NMI that no sample
- * explains, or one unit's sample would use up the other's claim.
+ * the empty NMI that follows. A claim is spent only on an NMI that no IBS
+ * sample explains, or one unit's sample would use up the other's claim. Another
+ * handler's NMI can still spend it: we are not told what the others did.
  */
 int ibs_handle_nmi(unsigned int type, struct pt_regs *regs)
 {
