@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Running each CPU's branch record buffer.
+ *
+ * Tools take neighbouring entries of a stack to be neighbouring branches, so the
+ * buffer must never span a branch that it wanted and missed. It therefore records
+ * for as long as any event wants it, even while the counters are stopped, and is
+ * emptied only when:
+ *
+ *  - it was paused, by an overflow's freeze or so that we could read it;
+ *  - an event arrives, which the old controls may not have served;
+ *  - another task arrives, which must not see its predecessor's branches;
+ *  - the task has run another program, which we notice only at its next sample.
+ *
+ * All of that happens while the PMU is disabled, or from its interrupt handler,
+ * and both end in brbe_resume().
+ */
+#define pr_fmt(fmt) "brbe: " fmt
+
+#include <linux/bitfield.h>
+#include <linux/percpu.h>
+#include <linux/perf/arm_pmuv3.h>
+#include <linux/perf_early_fill.h>
+#include <linux/static_call.h>
+
+#include <asm/barrier.h>
+#include <asm/daifflags.h>
+#include <asm/virt.h>
+
+#include "brbe.h"
+
+#define BRBE_BANK_SIZE	32
+
+/**
+ * struct brbe_cpu - one CPU's buffer
+ * @depth: its number of records, or 0 if this CPU has none
+ * @users: the installed events that want branches
+ * @controls: what the hardware is set to record
+ * @recorded: all that it has been set to since it was last emptied
+ * @exec_id: which of its programs the task was running then
+ * @users_changed: @controls may not be what the users want
+ * @stale: the records are of no use to the next sample
+ * @captured: @records are from the interrupt that is being handled
+ * @nr_records: how many of them are valid
+ * @records: a copy of the buffer, youngest first
+ * @stack: the sample's branch stack
+ * @stack_bytes: room for its entries
+ */
+struct brbe_cpu {
+	unsigned int depth;
+	unsigned int users;
+	struct brbe_controls controls;
+	struct brbe_controls recorded;
+	u64 exec_id;
+	bool users_changed;
+	bool stale;
+	bool captured;
+	unsigned int nr_records;
+	struct brbe_record records[BRBE_MAX_RECORDS];
+	union {
+		struct perf_branch_stack stack;
+		u8 stack_bytes[struct_size_t(struct perf_branch_stack, entries, BRBE_MAX_RECORDS)];
+	};
+};
+
+static DEFINE_PER_CPU(struct brbe_cpu, brbe_cpus);
+
+/* The barriers keep the branches just before and after on their own side. */
+static void brbe_invalidate(struct brbe_cpu *brbe)
+{
+	brbe->recorded = brbe->controls;
+	brbe->exec_id = current->self_exec_id;
+
+	isb();
+	asm volatile(__msr_s(OP_BRB_IALL, "xzr"));
+	isb();
+}
+
+static void brbe_write_brbcr(u64 brbcr)
+{
+	/*
+	 * Under VHE the EL1 name reaches BRBCR_EL2. But the real BRBCR_EL1 must
+	 * agree to cycles and mispredictions, and it alone freezes for our
+	 * counters. Its enable bits would record guests.
+	 */
+	if (is_kernel_in_hyp_mode())
+		write_sysreg_s(brbcr & ~BRBCR_ENABLES, SYS_BRBCR_EL12);
+	write_sysreg_s(brbcr, SYS_BRBCR_EL1);
+}
+
+/* Pausing is not enough: an nVHE hypervisor judges by the enable bits. */
+static void brbe_switch_off(struct brbe_cpu *brbe)
+{
+	write_sysreg_s(BRBFCR_PAUSED, SYS_BRBFCR_EL1);
+	brbe_write_brbcr(BRBCR_TS_VIRTUAL);
+	brbe->controls = (struct brbe_controls) {};
+	brbe->users_changed = true;
+	brbe->stale = true;
+}
+
+#define READ_CASE(n)								\
+	case n:									\
+		record->info = read_sysreg_s(SYS_BRBINF_EL1(n));		\
+		if (record->info & BRBINF_VALID) {				\
+			record->source = read_sysreg_s(SYS_BRBSRC_EL1(n));	\
+			record->target = read_sysreg_s(SYS_BRBTGT_EL1(n));	\
+		}								\
+		break
+
+/*
+ * Call it for each index in turn, from 0, until it finds no record. It may leave
+ * the second bank selected. @brbfcr has the register's other bits.
+ */
+static bool brbe_read_record(unsigned int index, u64 brbfcr, struct brbe_record *record)
+{
+	if (index == BRBE_BANK_SIZE) {
+		write_sysreg_s(brbfcr | FIELD_PREP(BRBFCR_BANK, 1), SYS_BRBFCR_EL1);
+		isb();
+	}
+
+	/* A register's number is part of the instruction that reads it. */
+	switch (index % BRBE_BANK_SIZE) {
+	READ_CASE(0); READ_CASE(1); READ_CASE(2); READ_CASE(3);
+	READ_CASE(4); READ_CASE(5); READ_CASE(6); READ_CASE(7);
+	READ_CASE(8); READ_CASE(9); READ_CASE(10); READ_CASE(11);
+	READ_CASE(12); READ_CASE(13); READ_CASE(14); READ_CASE(15);
+	READ_CASE(16); READ_CASE(17); READ_CASE(18); READ_CASE(19);
+	READ_CASE(20); READ_CASE(21); READ_CASE(22); READ_CASE(23);
+	READ_CASE(24); READ_CASE(25); READ_CASE(26); READ_CASE(27);
+	READ_CASE(28); READ_CASE(29); READ_CASE(30); READ_CASE(31);
+	}
+	return record->info & BRBINF_VALID;
+}
+
+/*
+ * Holds the records still with the first bank selected, and returns BRBFCR_EL1
+ * as it was. If the kernel is not being recorded they are still already, and
+ * the history can go on afterwards.
+ */
+static __always_inline u64 brbe_hold(const struct brbe_cpu *brbe, u64 *held)
+{
+	u64 found = read_sysreg_s(SYS_BRBFCR_EL1);
+
+	*held = found & ~BRBFCR_BANK;
+	if (brbe->controls.brbcr & BRBCR_ExBRE)
+		*held |= BRBFCR_PAUSED;
+
+	if (*held != found) {
+		write_sysreg_s(*held, SYS_BRBFCR_EL1);
+		isb();
+	}
+	return found;
+}
+
+static void brbe_capture(struct brbe_cpu *brbe)
+{
+	unsigned int nr = 0;
+	u64 held;
+
+	brbe_hold(brbe, &held);
+	while (nr < brbe->depth && brbe_read_record(nr, held, &brbe->records[nr]))
+		nr++;
+
+	brbe->nr_records = nr;
+	brbe->captured = true;
+	if (held & BRBFCR_PAUSED)
+		brbe->stale = true;
+}
+
+/* From the PMU's interrupt handler. On a CPU without BRBE the stack is empty. */
+void brbe_save_stack(struct perf_event *event, struct perf_sample_data *data)
+{
+	struct brbe_cpu *brbe = this_cpu_ptr(&brbe_cpus);
+	bool vhe = is_kernel_in_hyp_mode();
+	struct brbe_stack_builder builder = {
+		.wanted = brbe_controls_for(brbe_filter_of(&event->attr), vhe),
+		.recorded = brbe->recorded,
+		.vhe = vhe,
+		.entries = brbe->stack.entries,
+	};
+
+	if (brbe->exec_id != current->self_exec_id)
+		brbe->stale = true;
+	if (!brbe->captured && brbe->users && !brbe->stale)
+		brbe_capture(brbe);
+
+	for (unsigned int i = 0; brbe->captured && i < brbe->nr_records; i++)
+		brbe_stack_add(&builder, &brbe->records[i]);
+	brbe->stack.nr = brbe_stack_finish(&builder);
+
+	perf_sample_save_brstack(data, event, &brbe->stack, NULL);
+	/* The buffer froze at the overflow, and the sample is from some branches later. */
+	perf_sample_save_hw_idx(data, PERF_HW_IDX_UNKNOWN);
+}
+
+/* For bpf_get_branch_snapshot(), from any context. It gets all that is being recorded. */
+static int brbe_snapshot(struct perf_branch_entry *entries, unsigned int capacity)
+{
+	unsigned long flags = local_daif_save();
+	struct brbe_cpu *brbe = this_cpu_ptr(&brbe_cpus);
+	struct brbe_stack_builder builder;
+	struct brbe_record record;
+	bool same_program;
+	u64 found, held;
+
+	if (!brbe->users || (brbe->stale && !brbe->captured)) {
+		local_daif_restore(flags);
+		return 0;
+	}
+
+	/* Each branch before this point pushes one of the caller's out of the buffer. */
+	found = brbe_hold(brbe, &held);
+	same_program = brbe->exec_id == current->self_exec_id;
+
+	builder = (struct brbe_stack_builder) {
+		.wanted = brbe->controls,
+		.recorded = brbe->recorded,
+		.vhe = is_kernel_in_hyp_mode(),
+		.entries = entries,
+	};
+	for (unsigned int i = 0; same_program && i < min(brbe->depth, capacity); i++) {
+		if (!brbe_read_record(i, held, &record))
+			break;
+		brbe_stack_add(&builder, &record);
+	}
+
+	/* If the pause was ours, the branches of this function are now missing. */
+	if (((held ^ found) & BRBFCR_PAUSED) || !same_program)
+		brbe_invalidate(brbe);
+	write_sysreg_s(found, SYS_BRBFCR_EL1);
+	isb();
+
+	local_daif_restore(flags);
+	return brbe_stack_finish(&builder);
+}
+
+static void brbe_follow_users(struct brbe_cpu *brbe, struct arm_pmu *pmu)
+{
+	struct pmu_hw_events *installed = this_cpu_ptr(pmu->hw_events);
+	struct brbe_controls all = {}, one;
+	int idx;
+
+	for_each_set_bit(idx, installed->used_mask, ARMPMU_MAX_HWEVENTS) {
+		struct perf_event *event = installed->events[idx];
+
+		if (!event || !has_branch_stack(event))
+			continue;
+		one = brbe_controls_for(brbe_filter_of(&event->attr), is_kernel_in_hyp_mode());
+		all.brbcr |= one.brbcr;
+		all.brbfcr |= one.brbfcr;
+	}
+
+	brbe->controls = all;
+	brbe->users_changed = false;
+	brbe_write_brbcr(all.brbcr);
+}
+
+/* Just before the counters start. */
+void brbe_resume(struct arm_pmu *pmu)
+{
+	struct brbe_cpu *brbe = this_cpu_ptr(&brbe_cpus);
+
+	brbe->captured = false;
+	if (!brbe->users)
+		return;
+
+	if (!brbe->stale && (read_sysreg_s(SYS_BRBFCR_EL1) & BRBFCR_PAUSED)) {
+		/* An overflow froze the buffer. If its interrupt is yet to come, wait. */
+		if (read_sysreg(pmovsclr_el0) & ~BIT(ARMV8_PMU_CYCLE_IDX))
+			return;
+		brbe->stale = true;
+	}
+	if (!brbe->stale && !brbe->users_changed)
+		return;
+
+	if (brbe->users_changed)
+		brbe_follow_users(brbe, pmu);
+	if (brbe->stale)
+		brbe_invalidate(brbe);
+	brbe->stale = false;
+	write_sysreg_s(brbe->controls.brbfcr, SYS_BRBFCR_EL1);
+	isb();
+}
+
+void brbe_add(struct perf_event *event)
+{
+	struct brbe_cpu *brbe = this_cpu_ptr(&brbe_cpus);
+
+	if (!brbe->depth)
+		return;
+
+	brbe->users++;
+	brbe->users_changed = true;
+	brbe->stale = true;
+	perf_sched_cb_inc(event->pmu);
+}
+
+void brbe_del(struct perf_event *event)
+{
+	struct brbe_cpu *brbe = this_cpu_ptr(&brbe_cpus);
+
+	if (!brbe->depth)
+		return;
+
+	perf_sched_cb_dec(event->pmu);
+	brbe->users_changed = true;
+	/* A PMU with no events is not started again. */
+	if (!--brbe->users)
+		brbe_switch_off(brbe);
+}
+
+/* On the way out too, because an NMI in mid-switch already belongs to the next task. */
+static void brbe_sched_task(struct perf_event_pmu_context *ctx, struct task_struct *task,
+			    bool sched_in)
+{
+	this_cpu_ptr(&brbe_cpus)->stale = true;
+}
+
+int brbe_event_init(struct perf_event *event)
+{
+	const char *refusal = "no CPU of this PMU records branches";
+
+	if (brbe_pmu_depth(to_arm_pmu(event->pmu)))
+		refusal = brbe_refusal(&event->attr);
+	if (refusal) {
+		pr_debug("event refused: %s\n", refusal);
+		return -EOPNOTSUPP;
+	}
+
+	event->attach_state |= PERF_ATTACH_SCHED_CB;
+	return 0;
+}
+
+/*
+ * As a CPU comes online or leaves a power-down state, with unknown values in
+ * its registers. The sanitised ID registers lack BRBE, and CPUs may differ.
+ */
+void brbe_reset(void)
+{
+	u64 version = SYS_FIELD_GET(ID_AA64DFR0_EL1, BRBE, read_sysreg(id_aa64dfr0_el1));
+	struct brbe_cpu *brbe = this_cpu_ptr(&brbe_cpus);
+
+	if (version != ID_AA64DFR0_EL1_BRBE_IMP && version != ID_AA64DFR0_EL1_BRBE_BRBE_V1P1)
+		return;
+
+	WRITE_ONCE(brbe->depth, brbe_depth_of(read_sysreg_s(SYS_BRBIDR0_EL1)));
+	brbe_switch_off(brbe);
+	brbe_invalidate(brbe);
+}
+
+/* The deepest buffer among those of the PMU's CPUs that have been online. */
+unsigned int brbe_pmu_depth(const struct arm_pmu *pmu)
+{
+	unsigned int depth = 0;
+	int cpu;
+
+	for_each_cpu(cpu, &pmu->supported_cpus)
+		depth = max(depth, READ_ONCE(per_cpu(brbe_cpus, cpu).depth));
+	return depth;
+}
+
+/* Before the PMU is registered, which resets each of its CPUs. */
+void brbe_attach(struct arm_pmu *pmu)
+{
+	pmu->pmu.sched_task = brbe_sched_task;
+	pmu->pmu.attr_update = brbe_attr_groups;
+	static_call_update(perf_snapshot_branch_stack, brbe_snapshot);
+}
