@@ -8,35 +8,43 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 # Through the environment only, so that no character of a path means anything to the shell.
 export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS
 
+# The demo needs only the x86 half, and the targets that it is made of.
+X86_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 update
 PACKAGE_LISTS := configs/packages-build.txt \
-	$(if $(filter test test-full lint,$(MAKECMDGOALS)),configs/packages-test.txt)
+	$(if $(filter-out $(X86_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
+	$(if $(filter test test-full lint test-programs,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
 .PHONY: all demo test test-full kunit lint stock update clean clean-cache help
-.PHONY: packages linux-source qemu-source kernel qemu perf tools test-programs
+.PHONY: packages linux-source qemu-source root-source test-programs
+.PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64
+.PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
 
-# Once the stock kernel exists, it is kept in step with ours.
-all: kernel qemu perf tools $(if $(wildcard build/lib/softpmu/x86_64/stock),stock) ## Build build/bin/softpmu and all that it needs
+# Once another kernel has been used, it is kept in step with ours.
+in_use = $(foreach flavour,stock mainline,$(if $(wildcard build/lib/softpmu/$1/$(flavour)),$(flavour)-$1))
 
-demo: all ## Profile a real program, and print perf mem's report
+all: x86_64 arm64 ## Build build/bin/softpmu and all that it needs
+
+demo: x86_64 ## Profile a real program, and print perf mem's report
 	scripts/demo.sh
 
 test: all stock test-programs ## Run the linters, unit tests, KUnit and guest tests
 	scripts/test.sh --label-exclude slow
 
-test-full: all stock test-programs ## Run the slow tests as well
+test-full: all stock options-off mainline-x86_64 mainline-arm64 test-programs ## Run the slow tests as well
 	scripts/test.sh
 
-kunit: all ## Run the KUnit suites in a guest
-	scripts/kunit.sh
+kunit: all ## Run the KUnit suites in guests
+	scripts/kunit.sh --cpu zen4
+	scripts/kunit.sh --cpu neoverse-v3
 
 lint: all test-programs ## Run the linters alone
 	scripts/test.sh --label-regex lint
 
-stock: kernel ## Build the same kernel without our patches
-	scripts/build-kernel.sh stock
+stock: stock-x86_64 ## Build the same x86 kernel without our patches
 
-update: packages ## Move to Debian's newest sources, for the next build
-	for name in linux qemu meson; do scripts/fetch.sh --update $$name || exit; done
+update: packages ## Move to Debian's newest packages, for the next build
+	scripts/update.sh
 
 clean: ## Remove this checkout's build directory
 	rm -rf build
@@ -58,17 +66,53 @@ qemu-source: packages
 	scripts/fetch.sh qemu
 	scripts/fetch.sh meson
 
+root-source: packages
+	scripts/fetch.sh root
+
+x86_64: kernel qemu perf tools $(call in_use,x86_64)
+
 kernel: linux-source
-	scripts/build-kernel.sh ours
+	scripts/build-kernel.sh x86_64 ours
+
+stock-x86_64: kernel
+	scripts/build-kernel.sh x86_64 stock
+
+options-off: kernel
+	scripts/build-kernel.sh x86_64 options-off
 
 perf: linux-source
-	scripts/build-perf.sh
+	scripts/build-perf.sh x86_64
 
 qemu: qemu-source
-	scripts/build-qemu.sh
+	scripts/build-qemu.sh x86_64
 
 tools: qemu
-	scripts/build-tools.sh 'Building the model and the runner' all
+	scripts/build-tools.sh x86_64 'Building the model and the runner' all
 
-test-programs: tools
-	scripts/build-tools.sh 'Building the tests' test-programs
+arm64: kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 $(call in_use,arm64)
+
+kernel-arm64: linux-source
+	scripts/build-kernel.sh arm64 ours
+
+stock-arm64: kernel-arm64
+	scripts/build-kernel.sh arm64 stock
+
+perf-arm64: linux-source root-source
+	scripts/build-perf.sh arm64
+
+qemu-arm64: qemu
+	scripts/build-qemu.sh arm64
+
+tools-arm64: packages
+	scripts/build-tools.sh arm64 "Building the arm64 guest's init" all
+
+root-arm64: root-source
+	scripts/build-root.sh
+
+mainline-x86_64 mainline-arm64: packages
+	scripts/fetch.sh $@
+	scripts/build-mainline.sh $(@:mainline-%=%)
+
+test-programs: tools tools-arm64
+	scripts/build-tools.sh x86_64 'Building the tests' test-programs
+	scripts/build-tools.sh arm64 'Building the arm64 tests' test-programs

@@ -1,40 +1,40 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# build-kernel.sh ours|stock
+# build-kernel.sh x86_64|arm64 ours|options-off|stock
 # shellcheck source=scripts/kernel.sh
 . "$(dirname "$0")/kernel.sh"
 
-flavour=$1
+flavour=$2
 
 compile() {
 	lay "$staged"
 	configure_kernel obj
-	kbuild obj bzImage
-	cp "$workspace"/tree/obj/{arch/x86/boot/bzImage,vmlinux} "$1"
+	kbuild obj "${image##*/}"
+	cp "$workspace"/tree/obj/{"$image",vmlinux} "$1"
 	cp "$workspace/tree/obj/.config" "$1/config"
 	echo "$source_version" >"$1/version"
 }
 
-# Most of our kernel's objects are the stock kernel's too, and lay() dates what differs.
+# Most of our kernel's objects are the other flavours' too, and lay() dates what differs.
 start_from_our_objects() (
-	local stock=$workspace
-	use_workspace linux-x86_64-ours 2000
+	local other=$workspace
+	use_workspace "linux-$arch-ours" 2000
 	[[ -e $workspace/tree/obj ]] || exit 0
-	rm -rf "$stock/tree" "$stock/source-id"
-	rsync -a --link-dest="$workspace/tree" --exclude='/obj*' "$workspace/tree/" "$stock/tree/"
-	cp -a "$workspace/tree/obj" "$stock/tree"
+	rm -rf "$other/tree" "$other/source-id"
+	rsync -a --link-dest="$workspace/tree" --exclude='/obj*' "$workspace/tree/" "$other/tree/"
+	cp -a "$workspace/tree/obj" "$other/tree"
 	# objtool's records name its directory, and every object would be rebuilt after it.
-	find "$stock/tree/obj/tools" -name '.*.cmd' -exec sed -i "s|$workspace|$stock|g" {} +
-	cp "$workspace"/{laid,source-id} "$stock"
+	find "$other/tree/obj/tools" -name '.*.cmd' -exec sed -i "s|$workspace|$other|g" {} +
+	cp "$workspace"/{laid,source-id} "$other"
 )
 
 build_kernel() {
-	use_workspace "linux-x86_64-$flavour" 2000
+	use_workspace "linux-$arch-$flavour" 2000
 	[[ $flavour == ours || -e $workspace/source-id ]] || start_from_our_objects
-	step "linux-$flavour" "Building Linux $source_version ($flavour)" compile "$1"
+	step "linux-$arch-$flavour" "Building Linux $source_version ($arch, $flavour)" compile "$1"
 }
 
-stage_kernel "$flavour"
-key=$({ echo "$source_id" && staged_digest "$staged" && gcc --version &&
+stage_kernel "$@"
+key=$({ echo "$source_id" && staged_digest "$staged" && "${cross}gcc" --version &&
 	cat "$top"/scripts/{build-,}kernel.sh; } | digest)
-product "linux-x86_64-$key" "$libdir/x86_64/$flavour" build_kernel
+product "linux-$arch-$key" "$libdir/$arch/$flavour" build_kernel

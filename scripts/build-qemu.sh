@@ -1,17 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Builds QEMU with the bridge, and collects its firmware and plugin headers.
+# build-qemu.sh x86_64|arm64: builds QEMU with the bridge, and collects its firmware and headers.
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/cache.sh"
 # shellcheck source=scripts/lay.sh
 . "$top/scripts/lay.sh"
 
+use_architecture "$1"
+
+# Both targets are configured together, so that they share their common objects.
 options=(
 	--python=/usr/bin/python3 --disable-download --disable-docs --disable-werror
 	--disable-debug-info --disable-qom-cast-debug --disable-stack-protector
-	--target-list=x86_64-softmmu --with-devices-x86_64=softpmu
+	"--target-list=x86_64-softmmu,aarch64-softmmu" --with-devices-{x86_64,aarch64}"=softpmu"
 	--without-default-features --without-default-devices
-	--enable-tcg --enable-plugins --enable-virtfs --enable-attr --disable-fdt
+	--enable-tcg --enable-plugins --enable-virtfs --enable-attr --enable-fdt=system
 	--disable-install-blobs --enable-trace-backends=nop
 )
 firmware=(/usr/share/seabios/bios-256k.bin /usr/share/qemu/{linuxboot_dma,kvmvapic}.bin)
@@ -26,16 +29,16 @@ compile() {
 		../configure "${options[@]}"
 		echo "${options[*]} $PYTHONPATH" >configured
 	fi
-	ninja -j"$jobs" qemu-system-x86_64
-	cp qemu-system-x86_64 "$1"
-	cp "${firmware[@]}" "$1/firmware"
+	ninja -j"$jobs" "qemu-system-$machine"
+	cp "qemu-system-$machine" "$1"
+	[[ $arch != x86_64 ]] || cp "${firmware[@]}" "$1/firmware"
 	cp "$tree"/include/qemu/qemu-plugin{,-hw}.h "$1/include"
 	echo "$source_version" >"$1/version"
 }
 
 build_qemu() {
 	use_workspace qemu 1000
-	step qemu "Building QEMU $source_version" compile "$1"
+	step "qemu-$arch" "Building QEMU $source_version ($arch)" compile "$1"
 }
 
 # Debian 12's meson is too old for QEMU 10.0.
@@ -47,4 +50,4 @@ staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
 stage "$staged" tools/softpmu/bridge/MANIFEST patches/qemu
 key=$({ echo "$source_id" && staged_digest "$staged" && gcc --version && cat "$0" "${firmware[@]}"; } | digest)
-product "qemu-$key" "$libdir/qemu" build_qemu
+product "qemu-$arch-$key" "$libdir/$arch/qemu" build_qemu

@@ -49,6 +49,7 @@ make_room() {
 product() {
 	local entry=$1 destination=$2
 	shift 2
+	[[ $(cat "$destination/.entry" 2>/dev/null) != "$entry" ]] || return 0
 	lock --exclusive "$entry"
 	if [[ ! -e $entries/$entry/.done ]]; then
 		remove_entry "$entry"
@@ -57,14 +58,17 @@ product() {
 		touch "$entries/$entry/.done"
 	fi
 	mkdir -p "$destination"
+	rm -f "$destination/.entry"
 	# By checksum, so that a file's date changes exactly when its content does.
 	rsync -rlp --checksum --delete --exclude=/.done "$entries/$entry/" "$destination/"
+	echo "$entry" >"$destination/.entry"
 }
 
 # use_source NAME: sets source_dir, source_id and source_version as fetch.sh left them.
 use_source() {
 	# shellcheck disable=SC2034 # for the caller
 	{ read -r source_dir && read -r source_id && read -r source_version; } <"$build/sources/$1"
+	[[ $source_dir != "$entries"/* ]] || lock --shared "$source_id"
 }
 
 # use_workspace NAME COLD_MB: locks a build tree for the current source and sets

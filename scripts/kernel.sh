@@ -10,21 +10,20 @@
 staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
 
-# stage_kernel ours|stock
+# stage_kernel x86_64|arm64 ours|options-off|stock
 stage_kernel() {
-	local fragments=("$top"/configs/{guest,x86_64}.config)
+	use_architecture "$1"
+	local fragments=("$top"/configs/{required,"required-$arch",guest,"$arch"}.config)
 	use_source linux
-	if [[ $1 == ours ]]; then
-		stage "$staged" MANIFEST patches/linux
-		fragments+=("$top/configs/series.config")
-	fi
+	[[ $2 == stock ]] || stage "$staged" MANIFEST patches/linux
+	[[ $2 != ours ]] || fragments+=("$top"/configs/{series,"series-$arch"}.config)
 	cat "${fragments[@]}" >"$staged/softpmu.config"
 }
 
 # kbuild OBJECT_DIRECTORY ARGUMENT...
 kbuild() {
 	KBUILD_BUILD_USER=softpmu KBUILD_BUILD_HOST=softpmu \
-		make -C "$workspace/tree" -j"$jobs" ARCH=x86_64 O="$1" "${@:2}"
+		make -C "$workspace/tree" -j"$jobs" ARCH="$arch" CROSS_COMPILE="$cross" O="$1" "${@:2}"
 }
 
 configure_kernel() {

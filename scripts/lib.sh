@@ -21,6 +21,16 @@ die() {
 	exit 1
 }
 
+# use_architecture x86_64|arm64: sets arch, and its names in other projects' terms.
+# shellcheck disable=SC2034 # for the caller
+use_architecture() {
+	arch=$1
+	case $arch in
+	x86_64) machine=x86_64 debian_arch=amd64 cross='' image=arch/x86/boot/bzImage ;;
+	arm64) machine=aarch64 debian_arch=arm64 cross=aarch64-linux-gnu- image=arch/arm64/boot/Image ;;
+	esac
+}
+
 digest() { sha256sum | cut -c1-16; }
 
 # Prints a line every 20 seconds until its standard input closes.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# lint.sh checkpatch|sparse|clang-format|clang-tidy|shellcheck|docs
+# lint.sh checkpatch|sparse-ARCHITECTURE|arm32|clang-format|clang-tidy|shellcheck|docs
 # shellcheck source=scripts/kernel.sh
 . "$(dirname "$0")/kernel.sh"
 
@@ -27,17 +27,33 @@ lint_checkpatch() {
 }
 
 # In an object directory of its own, because W=1 would make the real one rebuild everything.
-lint_sparse() {
+check_with_sparse() {
 	local objects output
-	mapfile -t objects < <(sed -n 's/\.c$/.o/p' MANIFEST)
-	stage_kernel ours
-	use_workspace linux-x86_64-ours 2000
+	mapfile -t objects < <(sed -nE "s/^((kernel|arch\/${1%_64})\/.*)\.c$/\1.o/p" MANIFEST)
+	stage_kernel "$1" ours
+	use_workspace "linux-$arch-ours" 2000
 	lay "$staged"
 	configure_kernel obj-lint >/dev/null
 	kbuild obj-lint --silent W=1 prepare >/dev/null 2>&1
 	(cd "$workspace/tree/obj-lint" && rm -f "${objects[@]}")
 	output=$(kbuild obj-lint --silent W=1 C=1 "${objects[@]}" 2>&1) || die "$output"
 	[[ ! $output ]] || die "$output"
+}
+
+lint_sparse-x86_64() { check_with_sparse x86_64; }
+
+lint_sparse-arm64() { check_with_sparse arm64; }
+
+# 32-bit Arm shares the PMU code that our patches touch.
+lint_arm32() {
+	stage_kernel arm64 ours
+	use_workspace linux-arm64-ours 2000
+	lay "$staged"
+	arch=arm cross=arm-linux-gnueabihf-
+	kbuild obj-arm32 --silent multi_v7_defconfig
+	"$workspace/tree/scripts/config" --file "$workspace/tree/obj-arm32/.config" \
+		--enable PERF_EVENTS --enable ARM_PMUV3 --enable WERROR --disable GCC_PLUGINS
+	kbuild obj-arm32 --silent olddefconfig drivers/perf/arm_pmu{,v3}.o kernel/events/
 }
 
 lint_clang-format() { clang-format --dry-run --Werror tools/**/*.cpp "${headers[@]}"; }
@@ -47,10 +63,10 @@ lint_clang-tidy() {
 	local object source
 	# shellcheck disable=SC2016 # the inner shell expands them
 	for source in tools/**/*.cpp; do
-		object=$(find "$build/cmake" -path "*.dir/${source#tools/*/}.o" -print -quit)
+		object=$(find "$build"/cmake{,-arm64} -path "*.dir/${source#tools/*/}.o" -print -quit)
 		[[ $object.tidy -nt $object && $object.tidy -nt .clang-tidy ]] ||
-			printf '%s\0' "$source" "$object.tidy"
-	done | xargs -0r -n 2 -P "$jobs" sh -c 'clang-tidy --quiet -p "$0" "$1" && touch "$2"' "$build/cmake"
+			printf '%s\0' "${object%%/"$(cut -d/ -f2 <<<"$source")"/CMakeFiles/*}" "$source" "$object.tidy"
+	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy --quiet -p "$0" "$1" && touch "$2"'
 }
 
 lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run; }

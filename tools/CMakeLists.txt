@@ -15,9 +15,12 @@ cmake_path(GET CMAKE_BINARY_DIR PARENT_PATH BUILD_DIR)
 cmake_path(GET CMAKE_SOURCE_DIR PARENT_PATH CHECKOUT)
 set(LIB_DIR ${BUILD_DIR}/lib/softpmu)
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+# A cross build makes only what runs inside an arm64 guest.
+if(CMAKE_CROSSCOMPILING)
+  set(ARCH arm64)
+else()
+  set(ARCH x86_64)
+endif()
 
 enable_testing()
 add_subdirectory(softpmu)

@@ -1,39 +1,55 @@
 # SPDX-License-Identifier: GPL-2.0-only
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(glib REQUIRED glib-2.0)
-
 add_library(common STATIC common/channel.cpp common/posix.cpp)
 target_include_directories(common PUBLIC .)
 
+add_executable(init
+  guest/command.cpp guest/hints.cpp guest/init.cpp guest/mounts.cpp guest/system.cpp)
+target_link_libraries(init PRIVATE common)
+target_link_options(init PRIVATE -static -s)
+set(initramfs ${LIB_DIR}/${ARCH}/initramfs.cpio)
+add_custom_command(OUTPUT ${initramfs}
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${LIB_DIR}/${ARCH}
+  COMMAND echo init | cpio --quiet -o -H newc -R 0:0 -O ${initramfs}
+  DEPENDS init VERBATIM)
+add_custom_target(initramfs ALL DEPENDS ${initramfs})
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED GLOBAL)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(glib REQUIRED glib-2.0)
+
 add_library(model STATIC
-  model/amd_counters.cpp model/amd_cpu.cpp model/core.cpp model/ibs_fetch.cpp model/ibs_op.cpp
+  model/amd_counters.cpp model/amd_cpu.cpp model/arm_counters.cpp model/arm_cpu.cpp
+  model/arm_decode.cpp model/brbe.cpp model/core.cpp model/ibs_fetch.cpp model/ibs_op.cpp
   model/memory_system.cpp model/preset.cpp model/statistics.cpp model/tlb.cpp model/x86_decode.cpp)
 target_include_directories(model PUBLIC .)
 target_link_libraries(model PRIVATE nlohmann_json::nlohmann_json)
 
-add_library(plugin MODULE plugin/arguments.cpp plugin/plugin.cpp)
-target_include_directories(plugin SYSTEM PRIVATE ${LIB_DIR}/qemu/include ${glib_INCLUDE_DIRS})
+add_library(plugin OBJECT plugin/arguments.cpp plugin/feed.cpp plugin/plugin.cpp)
+target_include_directories(plugin SYSTEM PUBLIC ${LIB_DIR}/x86_64/qemu/include ${glib_INCLUDE_DIRS})
 # Each guest access calls into QEMU, and a PLT stub would add a jump to each.
 target_compile_options(plugin PRIVATE -fno-plt)
-target_link_libraries(plugin PRIVATE model fmt::fmt)
-set_target_properties(plugin PROPERTIES
-  PREFIX "" OUTPUT_NAME softpmu-plugin LIBRARY_OUTPUT_DIRECTORY ${LIB_DIR})
+target_link_libraries(plugin PUBLIC model fmt::fmt)
+
+foreach(guest x86_64 arm64)
+  add_library(plugin-${guest} MODULE plugin/${guest}.cpp)
+  target_link_libraries(plugin-${guest} PRIVATE plugin)
+  set_target_properties(plugin-${guest} PROPERTIES
+    PREFIX "" OUTPUT_NAME softpmu-plugin LIBRARY_OUTPUT_DIRECTORY ${LIB_DIR}/${guest})
+endforeach()
 
 add_library(runner STATIC
   runner/command_line.cpp runner/console_log.cpp runner/host.cpp runner/installation.cpp
-  runner/launch_plan.cpp runner/qemu_process.cpp runner/session.cpp)
+  runner/kernel.cpp runner/launch_plan.cpp runner/qemu_process.cpp runner/session.cpp
+  runner/shares.cpp)
 target_compile_definitions(runner PRIVATE SOFTPMU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runner PUBLIC common model fmt::fmt PRIVATE CLI11::CLI11)
 
 add_executable(softpmu runner/main.cpp)
 target_link_libraries(softpmu PRIVATE runner)
 set_target_properties(softpmu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${BUILD_DIR}/bin)
-
-add_executable(init guest/command.cpp guest/init.cpp guest/system.cpp)
-target_link_libraries(init PRIVATE common)
-target_link_options(init PRIVATE -static -s)
-add_custom_command(OUTPUT ${LIB_DIR}/x86_64/initramfs.cpio
-  COMMAND ${CMAKE_COMMAND} -E make_directory ${LIB_DIR}/x86_64
-  COMMAND echo init | cpio --quiet -o -H newc -R 0:0 -O ${LIB_DIR}/x86_64/initramfs.cpio
-  DEPENDS init VERBATIM)
-add_custom_target(initramfs ALL DEPENDS ${LIB_DIR}/x86_64/initramfs.cpio)

@@ -4,11 +4,13 @@
  * SPDX-License-Identifier: GPL-2.0-only
  */
 #include "qemu/osdep.h"
+#include "qemu/main-loop.h"
 #include "qemu/plugin.h"
 #include "qemu/plugin-hw.h"
 #include "cpu.h"
 #include "exec/exec-all.h"
 #include "exec/tb-flush.h"
+#include "system/cpu-timers.h"
 
 static bool translate(vaddr addr, MMUAccessType type, int mmu_idx,
                       struct qemu_plugin_hw_page *page)
@@ -54,4 +56,16 @@ void qemu_plugin_hw_retranslate(void)
 {
     /* With one vCPU, tb_flush() would free the block that called us. */
     async_safe_run_on_cpu(current_cpu, flush_blocks, RUN_ON_CPU_NULL);
+}
+
+void qemu_plugin_hw_hold_clocks(bool hold)
+{
+    static unsigned int holds;
+
+    BQL_LOCK_GUARD();
+    if (hold && holds++ == 0) {
+        cpu_disable_ticks();
+    } else if (!hold && --holds == 0) {
+        cpu_enable_ticks();
+    }
 }

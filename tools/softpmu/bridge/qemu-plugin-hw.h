@@ -17,11 +17,13 @@
  * @QEMU_PLUGIN_HW_UNCLAIMED: not the plugin's register; QEMU handles it
  * @QEMU_PLUGIN_HW_DONE: the plugin performed the access
  * @QEMU_PLUGIN_HW_FAULT: the access raises the architecture's usual fault
+ * @QEMU_PLUGIN_HW_TRAP: the access traps to the hypervisor (arm_check only)
  */
 enum qemu_plugin_hw_result {
     QEMU_PLUGIN_HW_UNCLAIMED,
     QEMU_PLUGIN_HW_DONE,
     QEMU_PLUGIN_HW_FAULT,
+    QEMU_PLUGIN_HW_TRAP,
 };
 
 typedef enum qemu_plugin_hw_result
@@ -29,11 +31,38 @@ typedef enum qemu_plugin_hw_result
 typedef enum qemu_plugin_hw_result
 (*qemu_plugin_hw_write_cb_t)(unsigned int vcpu, uint32_t reg, uint64_t value);
 
+/* The first four are in the order of their vectors. */
+enum qemu_plugin_hw_arm_cause {
+    QEMU_PLUGIN_HW_ARM_SYNC,
+    QEMU_PLUGIN_HW_ARM_IRQ,
+    QEMU_PLUGIN_HW_ARM_FIQ,
+    QEMU_PLUGIN_HW_ARM_SERROR,
+    QEMU_PLUGIN_HW_ARM_RETURN,
+};
+
+/**
+ * struct qemu_plugin_hw_arm_transfer - an exception or exception return
+ * @cause: which
+ * @from_el: the exception level before
+ * @to_el: the exception level after
+ * @target: the address of the next instruction
+ * @elr: an exception's return address
+ * @esr: a synchronous exception's syndrome
+ */
+struct qemu_plugin_hw_arm_transfer {
+    enum qemu_plugin_hw_arm_cause cause;
+    unsigned int from_el;
+    unsigned int to_el;
+    uint64_t target;
+    uint64_t elr;
+    uint64_t esr;
+};
+
 /**
  * struct qemu_plugin_hw_ops - what a hardware model wants to see
  * @unwind: the running block stops short; the instruction at @pc and those
  *          after it have not completed
- * @exception: an exception or interrupt is about to be taken, at @pc
+ * @exception: on x86, an exception or interrupt is about to be taken, at @pc
  * @tlb_flush: translations from @first to @last, inclusive, are discarded
  * @x86_cpuid: may edit QEMU's answer, in the order EAX, EBX, ECX, EDX
  * @x86_rdmsr: sees each RDMSR before QEMU does
@@ -42,8 +71,18 @@ typedef enum qemu_plugin_hw_result
  * @x86_apic_read: sees reads of APIC registers that QEMU lacks, by offset
  * @x86_apic_write: sees writes to the same
  * @x86_apic_reset: the APIC was reset, at power-on or by INIT
+ * @arm_claims: asked once for each system register or instruction, by its
+ *              encoding: op0, op1, CRn, CRm and op2, in 16 bits. One that QEMU
+ *              has keeps its access checks; a new one is UNDEFINED at EL0.
+ * @arm_check: decides each access from EL1 or above to a new register
+ * @arm_read: reads a claimed register; *value starts as QEMU's reset value
+ * @arm_write: writes a claimed register, or runs a claimed instruction
+ * @arm_transfer: an exception or exception return has just happened
+ * @arm_interrupt: the GIC made an interrupt active, or deactivated it
+ * @arm_reset: the CPU was reset, at power-on or by PSCI
  *
- * Any may be NULL. Each runs on the thread of @vcpu, or while @vcpu is stopped.
+ * Any may be NULL, except that @arm_claims needs the three that follow it.
+ * Each runs on the thread of @vcpu, or while @vcpu is stopped.
  */
 struct qemu_plugin_hw_ops {
     void (*unwind)(unsigned int vcpu, uint64_t pc);
@@ -58,6 +97,16 @@ struct qemu_plugin_hw_ops {
     qemu_plugin_hw_read_cb_t x86_apic_read;
     qemu_plugin_hw_write_cb_t x86_apic_write;
     void (*x86_apic_reset)(unsigned int vcpu);
+
+    bool (*arm_claims)(uint32_t reg);
+    enum qemu_plugin_hw_result (*arm_check)(unsigned int vcpu, uint32_t reg,
+                                            bool is_read);
+    void (*arm_read)(unsigned int vcpu, uint32_t reg, uint64_t *value);
+    void (*arm_write)(unsigned int vcpu, uint32_t reg, uint64_t value);
+    void (*arm_transfer)(unsigned int vcpu,
+                         const struct qemu_plugin_hw_arm_transfer *transfer);
+    void (*arm_interrupt)(unsigned int vcpu, unsigned int intid, bool active);
+    void (*arm_reset)(unsigned int vcpu);
 };
 
 /**
@@ -116,7 +165,7 @@ bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page);
 uint64_t qemu_plugin_hw_block_pc(void);
 
 /**
- * qemu_plugin_hw_privilege() - the current privilege level (x86: CPL)
+ * qemu_plugin_hw_privilege() - the current privilege level (CPL or EL)
  *
  * During translation, it is the only level at which the block will run.
  */
@@ -126,6 +175,32 @@ unsigned int qemu_plugin_hw_privilege(void);
  * qemu_plugin_hw_retranslate() - discard all blocks once the running one ends
  */
 void qemu_plugin_hw_retranslate(void);
+
+/**
+ * qemu_plugin_hw_hold_clocks() - stop or restart the machine's clocks
+ * @hold: true adds a hold, and false takes one away
+ *
+ * While there is any hold, the guest's time stands still on every vCPU.
+ */
+void qemu_plugin_hw_hold_clocks(bool hold);
+
+/*
+ * Each of these exists only in its own target's QEMU.
+ */
+
+/**
+ * qemu_plugin_hw_arm_sysreg() - read one of QEMU's own system registers
+ * @reg: its encoding, as for arm_claims
+ *
+ * Returns: the value, without any access check, or 0 if there is none.
+ */
+uint64_t qemu_plugin_hw_arm_sysreg(uint32_t reg);
+
+/**
+ * qemu_plugin_hw_arm_pmu_interrupt() - drive the PMU's interrupt line
+ * @level: whether it is asserted; a reset of the CPU lowers it
+ */
+void qemu_plugin_hw_arm_pmu_interrupt(bool level);
 
 /**
  * qemu_plugin_hw_x86_perf_lvt() - read the APIC's performance counter LVT

@@ -43,12 +43,16 @@ void Channel::send(const Request& request) {
   for (const Share& share : request.shares) {
     send(share.writable ? MessageType::WritableShare : MessageType::ReadOnlyShare, share.path);
   }
+  send(MessageType::Perf, request.perf);
   send(MessageType::Directory, request.directory);
   if (request.stdin_is_pipe) {
     send(MessageType::StdinIsPipe);
   }
   if (request.stdout_is_pipe) {
     send(MessageType::StdoutIsPipe);
+  }
+  if (request.stderr_is_stdout) {
+    send(MessageType::StderrIsStdout);
   }
   send(MessageType::Start);
 }
@@ -89,6 +93,9 @@ Request Channel::receive_request() {
           request.shares.push_back(
               {.path = message->payload, .writable = message->type == MessageType::WritableShare});
           break;
+        case MessageType::Perf:
+          request.perf = message->payload;
+          break;
         case MessageType::Directory:
           request.directory = message->payload;
           break;
@@ -97,6 +104,9 @@ Request Channel::receive_request() {
           break;
         case MessageType::StdoutIsPipe:
           request.stdout_is_pipe = true;
+          break;
+        case MessageType::StderrIsStdout:
+          request.stderr_is_stdout = true;
           break;
         case MessageType::Start:
           return request;

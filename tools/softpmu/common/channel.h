@@ -27,11 +27,13 @@ enum class MessageType : uint8_t {
   // From the runner: the parts of a Request, ended by Start
   Argument,
   Variable,
+  Perf,
   Directory,
   ReadOnlyShare,
   WritableShare,
   StdinIsPipe,
   StdoutIsPipe,
+  StderrIsStdout,
   Start,
   // and then at any time
   /// Empty at the end of the input.
@@ -48,7 +50,7 @@ struct Message {
   std::string payload;
 };
 
-/// A host directory, which the guest mounts at the same path.
+/// A host directory, which the guest mounts at the same path. The root may come from elsewhere.
 struct Share {
   std::string path;
   bool writable = false;
@@ -57,16 +59,22 @@ struct Share {
 /// The 9p mount tag of Request::shares[index].
 std::string share_tag(size_t index);
 
+constexpr const char* kChosenPerfDirectory = "/run/softpmu";
+
 /// What to run, and in what surroundings.
 struct Request {
   std::vector<std::string> command;
   std::vector<std::string> environment;
+  /// If not empty, the program to offer as "perf" in kChosenPerfDirectory.
+  std::string perf;
   std::string directory;
   /// The root, and then the others with parents before children.
   std::vector<Share> shares;
   /// perf reads or writes a recording on these streams exactly when they are pipes.
   bool stdin_is_pipe = false;
   bool stdout_is_pipe = false;
+  /// The command then gets one stream for both, which keeps its writes in order.
+  bool stderr_is_stdout = false;
 };
 
 class Channel {

@@ -11,6 +11,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "guest/hints.h"
+
 namespace softpmu {
 namespace {
 
@@ -26,6 +28,11 @@ constexpr int kNotFound = 127;
   std::vector<char*> environment = c_strings(request.environment);
   environ = environment.data();  // execvp searches this PATH
   const std::string& program = request.command.at(0);
+  if (const std::string problem = wrong_architecture(program);
+      program.find('/') != std::string::npos && !problem.empty()) {
+    std::fputs(problem.c_str(), stderr);
+    _exit(kCannotExecute);
+  }
   execvp(program.c_str(), c_strings(request.command).data());
 
   const int error = errno;
@@ -44,7 +51,8 @@ class Command {
     FdPair err = make_pipe();
     pid_ = check(fork(), "cannot start the command");
     if (pid_ == 0) {
-      execute(request, {in.read_end.get(), out.write_end.get(), err.write_end.get()});
+      execute(request, {in.read_end.get(), out.write_end.get(),
+                        (request.stderr_is_stdout ? out : err).write_end.get()});
     }
     stdin_ = std::move(in.write_end);
     stdout_ = std::move(out.read_end);

@@ -5,6 +5,8 @@
 
 #include "common/channel.h"
 #include "guest/command.h"
+#include "guest/hints.h"
+#include "guest/mounts.h"
 #include "guest/system.h"
 
 namespace softpmu {
@@ -16,7 +18,11 @@ void serve(Channel& channel) {
     const Request request = channel.receive_request();
     mount_file_systems(request.shares);
     configure_kernel();
+    if (!request.perf.empty()) {
+      offer_perf(request.perf);
+    }
     const int status = run_command(request, channel);
+    channel.send(MessageType::Stderr, hints_after(request, status));
     flush_shares(request.shares);
     check_kernel_health();
     channel.send_byte(MessageType::Exited, status);
@@ -35,6 +41,8 @@ int main() {
     return 1;
   }
   try {
+    softpmu::load_modules();
+    softpmu::mount_devices();
     softpmu::Channel channel(softpmu::open_runner_port());
     softpmu::serve(channel);
     for (;;) {

@@ -2,21 +2,20 @@
 // Turns a freshly booted kernel into a system that looks like the host.
 #pragma once
 
-#include <vector>
+#include <string>
 
 #include "common/channel.h"
 
 namespace softpmu {
 
+/// Loads those that the runner put in the initramfs.
+void load_modules();
+
 Fd open_runner_port();
 
-/// Mounts the shares and the guest's private file systems, and makes them the root.
-void mount_file_systems(const std::vector<Share>& shares);
+void offer_perf(const std::string& program);
 
 void configure_kernel();
-
-/// Throws if anything that the guest wrote did not reach the host.
-void flush_shares(const std::vector<Share>& shares);
 
 /// Throws if the kernel has warned or oopsed.
 void check_kernel_health();

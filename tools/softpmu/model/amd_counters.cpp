@@ -2,7 +2,6 @@
 #include "model/amd_counters.h"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 #include "model/bits.h"
@@ -84,19 +83,17 @@ constexpr auto kEvents = std::to_array<EventRow>({
     {0x120, 0x01, Event::Cycles},
 });
 
-static_assert(static_cast<unsigned>(Event::Count) <= 64, "Counter::events has a bit for each");
-
-uint64_t selected_events(uint64_t control) {
+EventSet selected_events(uint64_t control) {
   // The model cannot tell a nested guest from its host, and calls everything the host's.
   if (kGuestOnly.test(control) && !kHostOnly.test(control)) {
     return 0;
   }
   const uint64_t select = kSelectHigh.get(control) << 8 | kSelectLow.get(control);
-  uint64_t events = 0;
+  EventSet events = 0;
   for (const EventRow& row : kEvents) {
     if (row.select == select &&
         (row.unit_mask == 0 || (row.unit_mask & kUnitMask.get(control)) != 0)) {
-      events |= uint64_t{1} << static_cast<unsigned>(row.event);
+      events |= only(row.event);
     }
   }
   return events;
@@ -119,14 +116,6 @@ std::optional<CounterRegister> counter_register(uint32_t msr) {
 
 }  // namespace
 
-uint64_t AmdCounters::total_of(uint64_t events) const {
-  uint64_t total = 0;
-  for (; events != 0; events &= events - 1) {
-    total += tally_[static_cast<Event>(std::countr_zero(events))];
-  }
-  return total;
-}
-
 bool AmdCounters::running(unsigned index) const {
   return kEnable.test(counters_[index].control) && Field{index}.test(global_enable_);
 }
@@ -140,7 +129,7 @@ unsigned AmdCounters::advance(bool user) {
   unsigned interrupts = 0;
   for (unsigned index = 0; index < kCount; ++index) {
     Counter& counter = counters_[index];
-    const uint64_t total = total_of(counter.events);
+    const uint64_t total = tally_.sum(counter.events);
     if (running(index) && (user ? kCountUser : kCountKernel).test(counter.control)) {
       counter.value += total - counter.seen;
     }
@@ -188,7 +177,7 @@ RegisterAccess AmdCounters::write(uint32_t msr, uint64_t value) {
     if (reg->is_control) {
       counter.control = value;
       counter.events = selected_events(value);
-      counter.seen = total_of(counter.events);
+      counter.seen = tally_.sum(counter.events);
     } else {
       counter.value = kValue.get(value);
     }

@@ -34,12 +34,11 @@ class AmdCounters {
   struct Counter {
     uint64_t control = 0;
     uint64_t value = 0;
-    /// The selected events, a bit for each, and their total when last seen.
-    uint64_t events = 0;
+    /// The selected events, and their total when last seen.
+    EventSet events = 0;
     uint64_t seen = 0;
   };
 
-  [[nodiscard]] uint64_t total_of(uint64_t events) const;
   [[nodiscard]] bool running(unsigned index) const;
 
   const Tally& tally_;

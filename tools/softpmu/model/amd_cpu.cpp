@@ -42,9 +42,11 @@ uint32_t extended_lvt_index(uint32_t offset) {
 }  // namespace
 
 AmdCpu::AmdCpu(const Preset& preset, const ModelOptions& options, unsigned index, Cache& l3,
-               X86Machine& machine)
+               X86Machine& machine, Emulator& emulator)
     : core_(preset, options.prefetch, l3, *this),
       machine_(machine),
+      hold_(emulator),
+      handler_(core_.tally(), statistics_, emulator),
       random_(options.seed, index),
       counters_(core_.tally()),
       op_unit_(core_, random_),
@@ -66,7 +68,7 @@ void AmdCpu::cpuid(uint32_t leaf, std::span<uint32_t, 4> answer) const {
 }
 
 void AmdCpu::begin_register_access() {
-  statistics_.register_accesses += handler_depth_ > 0 ? 1 : 0;
+  handler_.count_register_access();
   advance_counters();
   set_alarm();
 }
@@ -103,9 +105,6 @@ RegisterAccess AmdCpu::write_msr(uint32_t msr, uint64_t value) {
     result = counters_.write(msr, value);
   }
   set_alarm();
-  if (op_unit_.running() || fetch_unit_.running() || counters_.any_enabled()) {
-    machine_.follow_guest();
-  }
   return result;
 }
 
@@ -139,8 +138,8 @@ void AmdCpu::take_exception(unsigned vector, uint64_t pc) {
   } else if (vector == kNmiVector && nmi_raised_) {
     nmi_raised_ = false;
     handler_depth_ = 1;
-    instructions_before_handler_ = core_.tally()[Event::Instructions];
-    ++statistics_.interrupts;
+    handler_.enter();
+    set_alarm();
   }
 }
 
@@ -152,8 +151,7 @@ void AmdCpu::advance_counters() {
 }
 
 void AmdCpu::schedule_interrupt(uint64_t& due, uint64_t skid) {
-  const uint64_t cycles = skid - random_.below(skid / 2 + 1);
-  due = std::min(due, core_.tally().ticks() + cycles * kTicksPerCycle);
+  due = std::min(due, core_.tally().ticks() + random_.skid(skid) * kTicksPerCycle);
 }
 
 void AmdCpu::raise(uint32_t lvt) {
@@ -162,8 +160,10 @@ void AmdCpu::raise(uint32_t lvt) {
 }
 
 void AmdCpu::set_alarm() {
+  hold_.update(op_unit_.running() || fetch_unit_.running() || counters_.any_enabled(),
+               core_.tally().ticks());
   core_.set_alarm(std::min({counters_.earliest_overflow(), op_unit_.alarm(), ibs_interrupt_due_,
-                            counter_interrupt_due_}));
+                            counter_interrupt_due_, hold_.alarm(), handler_.alarm()}));
 }
 
 void AmdCpu::catch_up(const Block& next) {
@@ -186,9 +186,9 @@ void AmdCpu::catch_up(const Block& next) {
 
   if (next.last.branch == BranchKind::InterruptReturn && handler_depth_ > 0 &&
       --handler_depth_ == 0) {
-    statistics_.handler_instructions +=
-        core_.tally()[Event::Instructions] + next.count - instructions_before_handler_;
+    handler_.leave(next.count);
   }
+  handler_.catch_up(next.last.halts);
   set_alarm();
 }
 

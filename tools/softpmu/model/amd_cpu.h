@@ -7,6 +7,8 @@
 
 #include "model/amd_counters.h"
 #include "model/core.h"
+#include "model/feed_hold.h"
+#include "model/handler_meter.h"
 #include "model/ibs_fetch.h"
 #include "model/ibs_op.h"
 #include "model/random.h"
@@ -20,8 +22,6 @@ class X86Machine {
  public:
   virtual ~X86Machine() = default;
 
-  /// A unit is counting, so the core must see all that the guest runs from now on.
-  virtual void follow_guest() = 0;
   /// The APIC's LVT entry for the core counters.
   virtual uint32_t counter_lvt() = 0;
   virtual void interrupt(uint32_t lvt) = 0;
@@ -31,7 +31,7 @@ class X86Machine {
 class AmdCpu final : private Monitor {
  public:
   AmdCpu(const Preset& preset, const ModelOptions& options, unsigned index, Cache& l3,
-         X86Machine& machine);
+         X86Machine& machine, Emulator& emulator);
 
   Core& core() { return core_; }
 
@@ -63,6 +63,9 @@ class AmdCpu final : private Monitor {
 
   Core core_;
   X86Machine& machine_;
+  Statistics statistics_;
+  FeedHold hold_;
+  HandlerMeter handler_;
   Random random_;
   AmdCounters counters_;
   IbsOpUnit op_unit_;
@@ -78,8 +81,6 @@ class AmdCpu final : private Monitor {
   bool nmi_raised_ = false;
   /// How many interrupt returns will end the PMU's handler; 0 outside it.
   unsigned handler_depth_ = 0;
-  uint64_t instructions_before_handler_ = 0;
-  Statistics statistics_;
 };
 
 }  // namespace softpmu

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -18,6 +19,8 @@ enum class BranchKind : uint8_t {
   Far,
   InterruptReturn,
 };
+
+constexpr size_t kBranchKinds = static_cast<size_t>(BranchKind::InterruptReturn) + 1;
 
 /// What the model needs to know about an instruction.
 struct Instruction {

@@ -99,6 +99,9 @@ void Core::take_exception(uint64_t pc) {
 void Core::release_block() {
   if (block_ != nullptr) {
     retire_instructions(block_->count);
+    if (block_->last.branch != BranchKind::None) {
+      branch_log_.clear();  // or it would span the lost branch
+    }
     block_ = nullptr;
     watched_site_ = Site::None;
   }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/block.h"
+#include "model/branch_log.h"
 #include "model/memory_system.h"
 #include "model/predictor.h"
 #include "model/tally.h"
@@ -32,9 +33,9 @@ class Monitor {
   /// The alarm is due, or `next` is notable or changes privilege. The tally is complete up to
   /// `next`, and Core::in_user_mode() still describes what ran before it.
   virtual void catch_up(const Block& next) = 0;
-  virtual void watched_op_retired(const RetiredOp& op) = 0;
-  virtual void watched_op_aborted() = 0;
-  virtual void watched_fetch_done(const Access& fetch) = 0;
+  virtual void watched_op_retired(const RetiredOp& /*op*/) {}
+  virtual void watched_op_aborted() {}
+  virtual void watched_fetch_done(const Access& /*fetch*/) {}
 };
 
 /// An in-order core, which follows the guest's blocks and accesses and charges for them.
@@ -86,6 +87,20 @@ class Core {
     }
   }
 
+  /// The running block, if there is one, ran to its end.
+  void retire_block(uint64_t next_pc) {
+    if (block_ == nullptr) [[unlikely]] {
+      return;
+    }
+    retire_instructions(block_->count);
+    const bool mispredicted =
+        block_->last.branch != BranchKind::None && retire_branch(branch_to(next_pc));
+    if (watched_site_ != Site::None) [[unlikely]] {
+      report_watched_op(next_pc, mispredicted);
+    }
+    block_ = nullptr;
+  }
+
   /// The running block stopped short: the instruction at `pc` did not complete.
   void unwind(uint64_t pc);
   /// An exception or interrupt, taken when `pc` was next to run.
@@ -103,21 +118,16 @@ class Core {
   [[nodiscard]] const Tally& tally() const { return tally_; }
   [[nodiscard]] const MemorySystem& memory() const { return memory_; }
   [[nodiscard]] bool in_user_mode() const { return user_; }
-
- private:
-  void retire_block(uint64_t next_pc) {
-    if (block_ == nullptr) [[unlikely]] {
-      return;
-    }
-    retire_instructions(block_->count);
-    const bool mispredicted =
-        block_->last.branch != BranchKind::None && retire_branch(branch_to(next_pc));
-    if (watched_site_ != Site::None) [[unlikely]] {
-      report_watched_op(next_pc, mispredicted);
-    }
-    block_ = nullptr;
+  BranchLog& branch_log() { return branch_log_; }
+  [[nodiscard]] bool is_running(uint64_t pc) const {
+    return block_ != nullptr && pc - pc_ < block_->size;
+  }
+  /// The address of the running block's last instruction, or 0.
+  [[nodiscard]] uint64_t last_instruction() const {
+    return block_ != nullptr ? pc_ + block_->last.offset : 0;
   }
 
+ private:
   void retire_instructions(uint64_t count) {
     tally_.add(Event::Instructions, count);
     tally_.spend_ticks(count * kTicksPerOp);
@@ -139,6 +149,7 @@ class Core {
       tally_.stall(latency_.privilege_change);
     }
     const uint64_t wrong = predictor_.mispredicts(branch) ? 1 : 0;
+    branch_log_.offer(branch, wrong != 0);
     tally_.add(Event::Mispredicts, wrong);
     tally_.stall_front_end(wrong * latency_.mispredict);
     return wrong != 0;
@@ -179,6 +190,7 @@ class Core {
   bool watched_op_unwound_ = false;
 
   Tally tally_;
+  BranchLog branch_log_{tally_};
   MemorySystem memory_;
   Latencies latency_;
   Monitor& monitor_;

@@ -11,6 +11,7 @@ enum class RegisterAccess : uint8_t {
   Unclaimed,
   Done,
   Fault,
+  TrapToHypervisor,
 };
 
 }  // namespace softpmu

@@ -8,14 +8,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-uint64_t sum(const Tally& tally, Event first, Event last) {
-  uint64_t total = 0;
-  for (Event event = first; event <= last; event = event + 1) {
-    total += tally[event];
-  }
-  return total;
-}
-
 Json counts_of(const Statistics& cpu) {
   const Tally& tally = cpu.tally;
   return {
@@ -26,18 +18,20 @@ Json counts_of(const Statistics& cpu) {
       {"ibs_op_samples", cpu.ibs_op_samples},
       {"ibs_fetch_samples", cpu.ibs_fetch_samples},
       {"counter_overflows", cpu.counter_overflows},
+      {"branch_records", tally[Event::LoggedBranches]},
+      {"branch_register_accesses", cpu.branch_register_accesses},
       {"cycles", tally[Event::Cycles]},
       {"instructions", tally[Event::Instructions]},
       {"branches", tally[Event::Branches]},
       {"mispredicts", tally[Event::Mispredicts]},
       {"loads", tally[Event::Loads]},
       {"stores", tally[Event::Stores]},
-      {"l1d_misses", sum(tally, Event::DataFromL2, Event::DataFromDram)},
-      {"l2_data_misses", sum(tally, Event::DataFromL3, Event::DataFromDram)},
+      {"l1d_misses", tally.sum(events_from(Event::DataFromL2, Event::DataFromDram))},
+      {"l2_data_misses", tally.sum(events_from(Event::DataFromL3, Event::DataFromDram))},
       {"l3_data_misses", tally[Event::DataFromDram]},
-      {"l1i_misses", sum(tally, Event::CodeFromL2, Event::CodeFromDram)},
-      {"dtlb_walks", sum(tally, Event::DtlbWalks4K, Event::DtlbWalks1G)},
-      {"itlb_walks", sum(tally, Event::ItlbWalks4K, Event::ItlbWalks1G)},
+      {"l1i_misses", tally.sum(events_from(Event::CodeFromL2, Event::CodeFromDram))},
+      {"dtlb_walks", tally.sum(events_from(Event::DtlbWalks4K, Event::DtlbWalks1G))},
+      {"itlb_walks", tally.sum(events_from(Event::ItlbWalks4K, Event::ItlbWalks1G))},
   };
 }
 

@@ -16,6 +16,7 @@ struct Statistics {
   uint64_t ibs_op_samples = 0;
   uint64_t ibs_fetch_samples = 0;
   uint64_t counter_overflows = 0;
+  uint64_t branch_register_accesses = 0;
   uint64_t interrupts = 0;
   // Within the handlers of those interrupts:
   uint64_t register_accesses = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -24,6 +25,7 @@ enum class Event : uint8_t {
   TakenBranches,
   Returns,
   Mispredicts,
+  LoggedBranches,
   Loads,
   Stores,
   LoadMisses,
@@ -53,6 +55,13 @@ constexpr Event operator+(Event first, unsigned offset) {
   return static_cast<Event>(static_cast<unsigned>(first) + offset);
 }
 
+/// Has a bit for each Event.
+using EventSet = uint64_t;
+static_assert(static_cast<unsigned>(Event::Count) < 64);
+
+constexpr EventSet only(Event event) { return EventSet{1} << static_cast<unsigned>(event); }
+constexpr EventSet events_from(Event first, Event last) { return 2 * only(last) - only(first); }
+
 /// One core's clock and event totals. They only grow; counters watch their differences.
 class Tally {
  public:
@@ -67,6 +76,13 @@ class Tally {
   [[nodiscard]] uint64_t ticks() const { return ticks_; }
   [[nodiscard]] uint64_t operator[](Event event) const {
     return event == Event::Cycles ? ticks_ / kTicksPerCycle : totals_[static_cast<size_t>(event)];
+  }
+  [[nodiscard]] uint64_t sum(EventSet events) const {
+    uint64_t total = 0;
+    for (; events != 0; events &= events - 1) {
+      total += (*this)[static_cast<Event>(std::countr_zero(events))];
+    }
+    return total;
   }
   /// One for each instruction, and one more for each access that a string instruction makes.
   [[nodiscard]] uint64_t ops() const {

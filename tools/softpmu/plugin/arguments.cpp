@@ -21,9 +21,13 @@ bool apply(std::string_view name, std::string_view value, PluginArguments& parse
     parsed.preset = find_preset(value);
     return parsed.preset != nullptr;
   }
-  if (name == "prefetch") {
-    parsed.model.prefetch = value == "on";
+  if (name == "prefetch" || name == "el2") {
+    (name == "el2" ? parsed.model.has_el2 : parsed.model.prefetch) = value == "on";
     return value == "on" || value == "off";
+  }
+  if (name == "branch-records") {  // once for each CPU
+    uint32_t& records = parsed.model.branch_records.emplace_back();
+    return parse_number(value, records) && is_branch_record_count(records);
   }
   return (name == "seed" && parse_number(value, parsed.model.seed)) ||
          (name == "skid" && parse_number(value, parsed.model.skid)) ||

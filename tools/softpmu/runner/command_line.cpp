@@ -13,7 +13,6 @@
 namespace softpmu {
 namespace {
 
-constexpr uint64_t kMaxCpus = 64;
 constexpr uint64_t kMinMemory = 128 * kMiB;
 constexpr uint64_t kMaxMemory = 65536 * kMiB;
 constexpr uint64_t kMaxSkid = 10'000'000;
@@ -62,14 +61,49 @@ double parse_timeout(const std::string& text) {
   return seconds;
 }
 
+Boot parse_boot(const std::string& text) {
+  static const std::map<std::string, Boot> kModes{
+      {"el1", Boot::El1}, {"vhe", Boot::Vhe}, {"nvhe", Boot::Nvhe}};
+  const auto mode = kModes.find(CLI::detail::to_lower(text));
+  if (mode == kModes.end()) {
+    throw CLI::ValidationError("--boot", fmt::format("'{}' is not el1, vhe or nvhe", text));
+  }
+  return mode->second;
+}
+
+std::vector<uint32_t> parse_branch_records(const std::string& text) {
+  std::vector<uint32_t> counts;
+  for (const std::string& word : CLI::detail::split(text, ',')) {
+    const char* last = word.data() + word.size();
+    const auto [end, error] = std::from_chars(word.data(), last, counts.emplace_back());
+    if (error != std::errc{} || end != last || !is_branch_record_count(counts.back())) {
+      throw CLI::ValidationError("--branch-records",
+                                 fmt::format("'{}' is not 0, 8, 16, 32 or 64", word));
+    }
+  }
+  return counts;
+}
+
 void add_run_options(CLI::App& run, RunOptions& options) {
   using Text = const std::string&;
   run.option_defaults()->take_last();
   run.add_option("--cpu", options.cpu, "The processor, from 'softpmu cpus' (zen4)")
       ->type_name("PRESET");
   run.add_option("--kernel", options.kernel,
-                 "ours, stock (without our patches) or a bzImage (ours)")
+                 "ours, stock, mainline, an image or a build directory (ours)")
       ->type_name("KERNEL");
+  run.add_option_function<std::string>(
+         "--perf", [&options](Text file) { options.perf = file; }, "Give the guest another perf")
+      ->type_name("PATH");
+  run.add_option_function<std::string>(
+         "--boot", [&options](Text mode) { options.boot = parse_boot(mode); },
+         "On arm64: el1, vhe or nvhe (el1)")
+      ->type_name("MODE");
+  run.add_option_function<std::string>(
+         "--branch-records",
+         [&options](Text counts) { options.model.branch_records = parse_branch_records(counts); },
+         "BRBE's depth on each CPU: 8, 16, 32, 64, or 0 for none (64)")
+      ->type_name("N,...");
   run.add_option("--smp", options.smp, "How many CPUs, up to 64 (1)")
       ->type_name("N")
       ->transform(whole_number(1, kMaxCpus));
@@ -84,7 +118,7 @@ void add_run_options(CLI::App& run, RunOptions& options) {
   run.add_option("--seed", options.model.seed, "Fixes the model's random choices (1)")
       ->type_name("N")
       ->transform(whole_number(0, UINT32_MAX));
-  run.add_option("--skid", options.model.skid, "The longest delay of an IBS interrupt (64)")
+  run.add_option("--skid", options.model.skid, "The longest delay of a sample's interrupt (64)")
       ->type_name("CYCLES")
       ->transform(whole_number(0, kMaxSkid));
   run.add_flag_callback(

@@ -20,6 +20,13 @@ bool is_pipe(int fd) {
   return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
+bool same_file(int first, int second) {
+  struct stat one {};
+  struct stat other {};
+  return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}
+
 struct ClockReading {
   Clock::time_point time;
   uint64_t tsc;
@@ -76,6 +83,7 @@ Host inspect_host(bool may_create) {
   host.build_id_cache = find_build_id_cache(may_create);
   host.stdin_is_pipe = is_pipe(STDIN_FILENO);
   host.stdout_is_pipe = is_pipe(STDOUT_FILENO);
+  host.stderr_is_stdout = same_file(STDOUT_FILENO, STDERR_FILENO);
   host.tsc_khz = measure_tsc_khz();
   return host;
 }

@@ -16,6 +16,7 @@ struct Host {
   std::optional<std::string> build_id_cache;
   bool stdin_is_pipe = false;
   bool stdout_is_pipe = false;
+  bool stderr_is_stdout = false;
   uint64_t tsc_khz = 0;
 };
 

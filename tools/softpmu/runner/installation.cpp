@@ -21,9 +21,9 @@ std::string first_line(const fs::path& file, const std::string& otherwise) {
 
 }  // namespace
 
-Installation Installation::of_this_program() {
-  return Installation(fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                      "lib/softpmu");
+Installation Installation::of_this_program(Architecture architecture) {
+  return Installation(
+      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/softpmu", architecture);
 }
 
 std::string Installation::versions() const {
@@ -38,15 +38,19 @@ void Installation::require(const Path& file) {
   }
 }
 
-void Installation::provide_stock_kernel() const {
-  if (fs::exists(kernel("stock"))) {
+void Installation::provide_kernel(const std::string& flavour) const {
+  if (fs::exists(kernel(flavour))) {
     return;
   }
-  fmt::print(stderr, "softpmu: the stock kernel is built on first use, which takes minutes\n");
-  // It must come from the same source as ours, so make gets LINUX_SRC as it last had it.
+  fmt::print(stderr,
+             "softpmu: this is the first use of the {} kernel; getting it may take minutes\n",
+             flavour);
+  const std::string target = flavour + "-" + architecture_name();
+  // A stock kernel must come from the same source as ours, so make gets LINUX_SRC as it last had
+  // it.
   const fs::path build = directory_.parent_path().parent_path();
   const std::string linux_src = first_line(build / "sources/linux.own", "");
-  const std::vector<std::string> make{"make", "--silent", "-C", build.parent_path(), "stock"};
+  const std::vector<std::string> make{"make", "--silent", "-C", build.parent_path(), target};
   const pid_t pid = check(fork(), "cannot run make");
   if (pid == 0) {
     dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -56,7 +60,7 @@ void Installation::provide_stock_kernel() const {
   }
   int status = 0;
   if (waitpid(pid, &status, 0) < 0 || status != 0) {
-    throw std::runtime_error("'make stock' failed");
+    throw std::runtime_error(fmt::format("'make {}' failed", target));
   }
 }
 

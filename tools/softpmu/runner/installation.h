@@ -4,26 +4,39 @@
 #include <filesystem>
 #include <string>
 
+#include "model/preset.h"
+
 namespace softpmu {
 
-/// The files that `make` put beside the softpmu program.
+/// The files that `make` put beside the softpmu program, for guests of one architecture.
 class Installation {
  public:
   using Path = std::filesystem::path;
 
-  explicit Installation(Path directory) : directory_(std::move(directory)) {}
-  static Installation of_this_program();
+  explicit Installation(Path directory, Architecture architecture = Architecture::X86)
+      : directory_(std::move(directory)), is_arm_(architecture == Architecture::Arm64) {}
+  static Installation of_this_program(Architecture architecture = Architecture::X86);
 
   [[nodiscard]] const Path& directory() const { return directory_; }
-  [[nodiscard]] Path qemu() const { return directory_ / "qemu/qemu-system-x86_64"; }
-  [[nodiscard]] Path firmware() const { return directory_ / "qemu/firmware"; }
-  [[nodiscard]] Path plugin() const { return directory_ / "softpmu-plugin.so"; }
-  [[nodiscard]] Path initramfs() const { return directory_ / "x86_64/initramfs.cpio"; }
-  [[nodiscard]] Path perf() const { return directory_ / "x86_64/perf/bin/perf"; }
-  [[nodiscard]] Path perf_exec_path() const { return directory_ / "x86_64/perf/libexec"; }
-  /// `flavour` is "ours" or "stock".
+  [[nodiscard]] bool is_arm() const { return is_arm_; }
+  [[nodiscard]] const char* architecture_name() const { return is_arm_ ? "arm64" : "x86_64"; }
+
+  [[nodiscard]] Path qemu() const {
+    return own(is_arm_ ? "qemu/qemu-system-aarch64" : "qemu/qemu-system-x86_64");
+  }
+  [[nodiscard]] Path firmware() const { return own("qemu/firmware"); }
+  [[nodiscard]] Path plugin() const { return own("softpmu-plugin.so"); }
+  [[nodiscard]] Path initramfs() const { return own("initramfs.cpio"); }
+  [[nodiscard]] Path perf() const { return own("perf/bin/perf"); }
+  [[nodiscard]] Path perf_exec_path() const { return own("perf/libexec"); }
+  /// The directory that the guest sees as its root.
+  [[nodiscard]] Path root() const { return is_arm_ ? own("root") : "/"; }
+
+  [[nodiscard]] static bool is_kernel_flavour(const std::string& name) {
+    return name == "ours" || name == "stock" || name == "mainline";
+  }
   [[nodiscard]] Path kernel(const std::string& flavour) const {
-    return directory_ / "x86_64" / flavour / "bzImage";
+    return own(flavour) / (is_arm_ ? "Image" : "bzImage");
   }
 
   /// One line, with the versions of the sources that were built.
@@ -31,11 +44,14 @@ class Installation {
 
   /// Throws unless the file, which is one of those above, exists.
   static void require(const Path& file);
-  /// Builds the stock kernel if this is its first use.
-  void provide_stock_kernel() const;
+  /// Builds or fetches the kernel if this is its first use.
+  void provide_kernel(const std::string& flavour) const;
 
  private:
+  [[nodiscard]] Path own(const Path& name) const { return directory_ / architecture_name() / name; }
+
   Path directory_;
+  bool is_arm_;
 };
 
 }  // namespace softpmu

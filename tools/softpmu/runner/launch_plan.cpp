@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/launch_plan.h"
 
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <stdexcept>
+
+#include "runner/kernel.h"
+#include "runner/shares.h"
 
 namespace softpmu {
 namespace {
@@ -15,8 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxKernelCommandLine = 2047;
-/// Each share takes one of the machine's PCI slots.
-constexpr size_t kMaxWritableDirectories = 16;
 
 std::string replace_all(std::string_view text, char from, std::string_view to) {
   std::string result;
@@ -37,39 +38,42 @@ std::string shell_word(const std::string& text) {
   return plain ? text : "'" + replace_all(text, '\'', "'\\''") + "'";
 }
 
-const Preset& preset_named(const std::string& name) {
-  if (const Preset* preset = find_preset(name)) {
-    return *preset;
+void check_options_fit(const RunOptions& options, const Installation& installation) {
+  if (!installation.is_arm() && (options.boot || !options.model.branch_records.empty())) {
+    throw std::runtime_error(fmt::format("{} does not apply to {}; try --cpu neoverse-v3",
+                                         options.boot ? "--boot" : "--branch-records",
+                                         options.cpu));
   }
-  std::vector<std::string_view> names;
-  std::ranges::transform(presets(), std::back_inserter(names), &Preset::name);
-  throw std::runtime_error(
-      fmt::format("unknown CPU preset '{}'; the presets are: {}", name, fmt::join(names, ", ")));
+  if (options.model.branch_records.size() > options.smp) {
+    throw std::runtime_error(fmt::format("--branch-records lists {} CPUs, and --smp is {}",
+                                         options.model.branch_records.size(), options.smp));
+  }
 }
 
-fs::path kernel_image(const std::string& choice, const Installation& installation) {
-  if (choice == "ours" || choice == "stock") {
-    return installation.kernel(choice);
+std::string chosen_perf(const std::string& path, const Installation& installation) {
+  check(access(path.c_str(), X_OK), fmt::format("--perf: cannot run '{}'", path));
+  Elf64_Ehdr header{};
+  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
+  if (header.e_machine != (installation.is_arm() ? EM_AARCH64 : EM_X86_64)) {
+    throw std::runtime_error(
+        fmt::format("--perf: '{}' is not an {} program, which this --cpu needs", path,
+                    installation.architecture_name()));
   }
-  std::ifstream file(choice, std::ios::binary);
-  if (!file) {
-    throw std::system_error(errno, std::generic_category(),
-                            fmt::format("--kernel takes ours, stock or a file: '{}'", choice));
-  }
-  constexpr std::streamoff kBootProtocolMagic = 0x202;
-  std::string magic(4, '\0');
-  if (!file.seekg(kBootProtocolMagic).read(magic.data(), 4) || magic != "HdrS") {
-    throw std::runtime_error(fmt::format(
-        "'{}' is not an x86 kernel image; a build leaves one at arch/x86/boot/bzImage", choice));
-  }
-  return fs::absolute(choice);
+  return fs::canonical(path);
 }
 
-std::string kernel_command_line(const RunOptions& options, const Host& host) {
-  // The timer checks can fail on a busy host, though nothing is wrong with the timers.
-  std::string line = fmt::format(
-      "console=ttyS0 loglevel={} panic=-1 oops=panic no_timer_check tsc=reliable tsc_early_khz={}",
-      options.verbose ? 7 : 5, host.tsc_khz);
+bool has_el2(const RunOptions& options) { return options.boot.value_or(Boot::El1) != Boot::El1; }
+
+std::string kernel_command_line(const RunOptions& options, const Installation& installation,
+                                const Host& host) {
+  std::string line = fmt::format("loglevel={} panic=-1 oops=panic", options.verbose ? 7 : 5);
+  if (installation.is_arm()) {
+    line += options.boot == Boot::Nvhe ? " console=ttyAMA0 kvm-arm.mode=nvhe" : " console=ttyAMA0";
+  } else {
+    // The timer checks can fail on a busy host, though nothing is wrong with the timers.
+    line +=
+        fmt::format(" console=ttyS0 no_timer_check tsc=reliable tsc_early_khz={}", host.tsc_khz);
+  }
   for (const std::string& more : options.append) {
     line += " " + more;
   }
@@ -81,49 +85,8 @@ std::string kernel_command_line(const RunOptions& options, const Host& host) {
   return line;
 }
 
-bool contains(const fs::path& parent, const fs::path& child) {
-  return std::mismatch(parent.begin(), parent.end(), child.begin(), child.end()).first ==
-         parent.end();
-}
-
-/// The guest's own file systems hide these parts of the shared root.
-bool hidden_in_guest(const fs::path& path) {
-  return contains("/tmp", path) || contains("/run", path) || contains("/dev", path);
-}
-
-std::vector<Share> plan_shares(const RunOptions& options, const Installation& installation,
-                               const Host& host) {
-  if (options.writable.size() > kMaxWritableDirectories) {
-    throw std::runtime_error(
-        fmt::format("--rw may be given at most {} times", kMaxWritableDirectories));
-  }
-  // A map, because its order puts parents first. The value says whether the path is writable.
-  std::map<fs::path, bool> wanted{{"/", false}, {installation.directory(), false}};
-  wanted[host.directory] = true;
-  if (host.build_id_cache) {
-    wanted[*host.build_id_cache] = true;
-  }
-  for (const std::string& directory : options.writable) {
-    if (!fs::is_directory(directory)) {
-      throw std::runtime_error(fmt::format("--rw: '{}' is not a directory", directory));
-    }
-    wanted[fs::canonical(directory)] = true;
-  }
-
-  std::vector<Share> shares;
-  for (const auto& entry : wanted) {
-    const bool covered = std::ranges::any_of(shares, [&entry](const Share& outer) {
-      return contains(outer.path, entry.first) && (outer.writable || !entry.second) &&
-             (outer.path != "/" || !hidden_in_guest(entry.first));
-    });
-    if (!covered) {
-      shares.push_back({.path = entry.first, .writable = entry.second});
-    }
-  }
-  return shares;
-}
-
-std::vector<std::string> guest_environment(const Installation& installation, const Host& host) {
+std::vector<std::string> guest_environment(const RunOptions& options,
+                                           const Installation& installation, const Host& host) {
   std::string path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
   std::vector<std::string> environment;
   for (const std::string& variable : host.environment) {
@@ -134,44 +97,79 @@ std::vector<std::string> guest_environment(const Installation& installation, con
       environment.push_back(variable);
     }
   }
+  if (installation.is_arm()) {
+    path += ":/usr/bin:/usr/sbin";
+  }
+  if (options.perf) {
+    environment.push_back(fmt::format("PATH={}:{}", kChosenPerfDirectory, path));
+    return environment;
+  }
   environment.push_back("PATH=" + installation.perf().parent_path().string() + ":" + path);
   environment.push_back("PERF_EXEC_PATH=" + installation.perf_exec_path().string());
   return environment;
 }
 
 std::string plugin_option(const RunOptions& options, const Installation& installation) {
-  return fmt::format("file={},cpu={},seed={},skid={},prefetch={},stats-fd={}",
-                     option_value(installation.plugin()), options.cpu, options.model.seed,
-                     options.model.skid, options.model.prefetch ? "on" : "off", kStatisticsFd);
+  std::string text =
+      fmt::format("file={},cpu={},seed={},skid={},prefetch={},stats-fd={}",
+                  option_value(installation.plugin()), options.cpu, options.model.seed,
+                  options.model.skid, options.model.prefetch ? "on" : "off", kStatisticsFd);
+  for (const uint32_t count : options.model.branch_records) {
+    text += fmt::format(",branch-records={}", count);
+  }
+  return has_el2(options) ? text + ",el2=on" : text;
 }
 
 }  // namespace
 
+const Preset& preset_named(const std::string& name) {
+  if (const Preset* preset = find_preset(name)) {
+    return *preset;
+  }
+  std::vector<std::string_view> names;
+  std::ranges::transform(presets(), std::back_inserter(names), &Preset::name);
+  throw std::runtime_error(
+      fmt::format("unknown CPU preset '{}'; the presets are: {}", name, fmt::join(names, ", ")));
+}
+
 LaunchPlan make_launch_plan(const RunOptions& options, const Installation& installation,
                             const Host& host) {
+  check_options_fit(options, installation);
+  const Kernel kernel = find_kernel(options.kernel, installation);
   LaunchPlan plan{.qemu = {installation.qemu(), "-nodefaults", "-no-user-config", "-no-reboot"},
+                  .initramfs = installation.initramfs(),
+                  .modules = kernel.modules,
                   .request = {.command = options.command,
-                              .environment = guest_environment(installation, host),
+                              .environment = guest_environment(options, installation, host),
+                              .perf = options.perf ? chosen_perf(*options.perf, installation) : "",
                               .directory = host.directory,
                               .shares = plan_shares(options, installation, host),
                               .stdin_is_pipe = host.stdin_is_pipe,
-                              .stdout_is_pipe = host.stdout_is_pipe}};
+                              .stdout_is_pipe = host.stdout_is_pipe,
+                              .stderr_is_stdout = host.stderr_is_stdout}};
   const auto add = [&plan](const char* name, const std::string& value) {
     plan.qemu.insert(plan.qemu.end(), {name, value});
   };
 
   add("-display", "none");
-  add("-machine", "pc,smm=off,i8042=off");
   add("-accel", "tcg,thread=multi");
-  // Without check=off, QEMU lists each feature of the real processor that it cannot run.
-  add("-cpu", fmt::format("{},check=off", preset_named(options.cpu).qemu_cpu));
+  const std::string cpu(preset_named(options.cpu).qemu_cpu);
+  if (installation.is_arm()) {
+    add("-machine", fmt::format("virt,gic-version=3,its=off,acpi=off,virtualization={}",
+                                has_el2(options) ? "on" : "off"));
+    add("-cpu", cpu);
+  } else {
+    add("-machine", "pc,smm=off,i8042=off");
+    // Without check=off, QEMU lists each feature of the real processor that it cannot run.
+    add("-cpu", cpu + ",check=off");
+    add("-L", installation.firmware());
+  }
   add("-smp", fmt::format("{0},sockets=1,cores={0}", options.smp));
   add("-m", fmt::format("{}M", options.memory / kMiB));
   add("-plugin", plugin_option(options, installation));
-  add("-L", installation.firmware());
-  add("-kernel", kernel_image(options.kernel, installation));
-  add("-initrd", installation.initramfs());
-  add("-append", kernel_command_line(options, host));
+  add("-kernel", kernel.image);
+  add("-initrd", fmt::format("/proc/self/fd/{}", kInitramfsFd));
+  add("-append", kernel_command_line(options, installation, host));
   add("-chardev", fmt::format("socket,id=console,fd={}", kConsoleFd));
   add("-serial", "chardev:console");
   add("-chardev", fmt::format("socket,id=channel,fd={}", kChannelFd));
@@ -179,9 +177,10 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
   add("-device", "virtserialport,chardev=channel");
   for (size_t index = 0; index < plan.request.shares.size(); ++index) {
     const Share& share = plan.request.shares[index];
-    add("-fsdev",
-        fmt::format("local,id={},path={},security_model=none,multidevs=remap,readonly={}",
-                    share_tag(index), option_value(share.path), share.writable ? "off" : "on"));
+    add("-fsdev", fmt::format("local,id={},path={},security_model=none,multidevs=remap,readonly={}",
+                              share_tag(index),
+                              option_value(index == 0 ? installation.root().string() : share.path),
+                              share.writable ? "off" : "on"));
     add("-device",
         fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0},owner-is-root=on", share_tag(index)));
   }
@@ -196,6 +195,10 @@ std::string describe(const LaunchPlan& plan) {
   text += "\ndirectory: " + shell_word(plan.request.directory);
   for (const Share& share : plan.request.shares) {
     text += (share.writable ? "\nwritable:  " : "\nread-only: ") + shell_word(share.path);
+  }
+  text += "\ninitramfs: " + shell_word(plan.initramfs);
+  for (const fs::path& module : plan.modules) {
+    text += "\nmodule:    " + shell_word(module);
   }
   text += "\nmachine:  ";
   for (const std::string& word : plan.qemu) {

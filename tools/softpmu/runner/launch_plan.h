@@ -15,12 +15,18 @@ namespace softpmu {
 constexpr int kChannelFd = 3;
 constexpr int kConsoleFd = 4;
 constexpr int kStatisticsFd = 5;
+constexpr int kInitramfsFd = 6;
 
 /// A whole run, as data, to print or to carry out.
 struct LaunchPlan {
   std::vector<std::string> qemu;
+  std::filesystem::path initramfs;
+  std::vector<std::filesystem::path> modules;
   Request request;
 };
+
+/// Throws std::runtime_error, listing the presets, if there is none of that name.
+const Preset& preset_named(const std::string& name);
 
 /// Throws std::runtime_error if an option names something unusable.
 LaunchPlan make_launch_plan(const RunOptions& options, const Installation& installation,

@@ -25,12 +25,13 @@ void write_statistics(const std::string& file, const std::string& text, std::ios
   check((stream << text).flush() ? 0 : -1, fmt::format("--stats: cannot write '{}'", file));
 }
 
-int run(const RunOptions& options, const Installation& installation) {
-  const LaunchPlan plan = make_launch_plan(options, installation, inspect_host(!options.dry_run));
-  if (options.dry_run || options.verbose) {
-    fmt::print(options.dry_run ? stdout : stderr, "{}", describe(plan));
-  }
+int run(const RunOptions& options) {
+  const Installation installation =
+      Installation::of_this_program(preset_named(options.cpu).architecture);
+  const Host host = inspect_host(!options.dry_run);
+  LaunchPlan plan = make_launch_plan(options, installation, host);
   if (options.dry_run) {
+    fmt::print("{}", describe(plan));
     return 0;
   }
 
@@ -39,11 +40,15 @@ int run(const RunOptions& options, const Installation& installation) {
     write_statistics(*options.stats, "", std::ios::app);
   }
   for (const auto& file : {installation.qemu(), installation.plugin(), installation.initramfs(),
-                           installation.perf(), installation.kernel("ours")}) {
+                           installation.perf(), installation.root(), installation.kernel("ours")}) {
     Installation::require(file);
   }
-  if (options.kernel == "stock") {
-    installation.provide_stock_kernel();
+  if (Installation::is_kernel_flavour(options.kernel)) {
+    installation.provide_kernel(options.kernel);
+    plan = make_launch_plan(options, installation, host);  // its modules are known only now
+  }
+  if (options.verbose) {
+    fmt::print(stderr, "{}", describe(plan));
   }
 
   const Outcome outcome = run_guest(plan, options);
@@ -68,10 +73,10 @@ int run_perf(std::vector<std::string> arguments, const Installation& installatio
 
 void list_cpus() {
   for (const Preset& preset : presets()) {
-    fmt::print("{:<8}{}\n", preset.name, preset.processor);
-    fmt::print("{:<8}{}\n", "", preset.features);
-    fmt::print("{:<8}L1I {}K, L1D {}K, L2 {}K, shared L3 {}M\n", "", preset.l1i.kib, preset.l1d.kib,
-               preset.l2.kib, preset.l3.kib / 1024);
+    fmt::print("{:<13}{}\n", preset.name, preset.processor);
+    fmt::print("{:<13}{}\n", "", preset.features);
+    fmt::print("{:<13}L1I {}K, L1D {}K, L2 {}K, shared L3 {}M\n", "", preset.l1i.kib,
+               preset.l1d.kib, preset.l2.kib, preset.l3.kib / 1024);
   }
   fmt::print("\nQEMU runs no AVX-512: compile with -march=x86-64-v3 or lower.\n");
 }
@@ -80,7 +85,7 @@ int dispatch(const CommandLine& line) {
   const Installation installation = Installation::of_this_program();
   switch (line.action) {
     case Action::Run:
-      return run(line.run, installation);
+      return run(line.run);
     case Action::Perf:
       return run_perf(line.perf_arguments, installation);
     case Action::ListCpus:

@@ -15,10 +15,15 @@ constexpr int kOwnFailure = 125;
 
 constexpr uint64_t kMiB = uint64_t{1} << 20;
 
+/// The exception level at which an arm64 kernel is entered, and what it then makes of EL2.
+enum class Boot { El1, Vhe, Nvhe };
+
 /// The command line of `softpmu run`.
 struct RunOptions {
   std::string cpu = "zen4";
   std::string kernel = "ours";
+  std::optional<Boot> boot;
+  std::optional<std::string> perf;
   unsigned smp = 1;
   uint64_t memory = 2048 * kMiB;
   ModelOptions model;

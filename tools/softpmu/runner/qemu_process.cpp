@@ -13,7 +13,7 @@
 #include <cstring>
 #include <thread>
 
-#include "runner/launch_plan.h"
+#include "runner/kernel.h"
 
 namespace softpmu {
 namespace {
@@ -35,9 +35,10 @@ struct Redirection {
   }
   setsid();  // Ctrl-C is for the guest's command, not for the machine
   unblock_all_signals();
+  signal(SIGTERM, SIG_DFL);
   // Out of the way first, since one's source may be another's destination.
   for (Redirection& each : redirections) {
-    each.from = fcntl(each.from, F_DUPFD_CLOEXEC, kStatisticsFd + 1);
+    each.from = fcntl(each.from, F_DUPFD_CLOEXEC, kInitramfsFd + 1);
   }
   for (const Redirection& each : redirections) {
     dup2(each.from, each.to);
@@ -49,8 +50,11 @@ struct Redirection {
 
 }  // namespace
 
-QemuProcess::QemuProcess(const std::vector<std::string>& command)
+QemuProcess::QemuProcess(const LaunchPlan& plan)
     : statistics_(check(memfd_create("statistics", MFD_CLOEXEC), "cannot make a memory file")) {
+  const Fd initramfs(check(memfd_create("initramfs", MFD_CLOEXEC), "cannot make a memory file"));
+  const std::string bytes = initramfs_with(plan.initramfs, plan.modules);
+  check(write(initramfs.get(), bytes.data(), bytes.size()), "cannot hold the initramfs");
   FdPair channel = make_socket_pair();
   FdPair console = make_socket_pair();
   const Fd null(check(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
@@ -59,11 +63,12 @@ QemuProcess::QemuProcess(const std::vector<std::string>& command)
                                                   {console.write_end.get(), STDERR_FILENO},
                                                   {channel.write_end.get(), kChannelFd},
                                                   {console.write_end.get(), kConsoleFd},
-                                                  {statistics_.get(), kStatisticsFd}});
+                                                  {statistics_.get(), kStatisticsFd},
+                                                  {initramfs.get(), kInitramfsFd}});
   const pid_t parent = getpid();
   pid_ = check(fork(), "cannot start QEMU");
   if (pid_ == 0) {
-    become_qemu(command, parent, redirections);
+    become_qemu(plan.qemu, parent, redirections);
   }
   channel_ = std::move(channel.read_end);
   console_ = std::move(console.read_end);

@@ -5,16 +5,16 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "common/posix.h"
+#include "runner/launch_plan.h"
 
 namespace softpmu {
 
 /// A running QEMU, which outlives neither this object nor, even on SIGKILL, this process.
 class QemuProcess {
  public:
-  explicit QemuProcess(const std::vector<std::string>& command);
+  explicit QemuProcess(const LaunchPlan& plan);
   QemuProcess(const QemuProcess&) = delete;
   QemuProcess& operator=(const QemuProcess&) = delete;
   ~QemuProcess() { stop(); }

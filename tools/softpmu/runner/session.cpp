@@ -23,13 +23,23 @@ using Clock = std::chrono::steady_clock;
 /// After a time-out, how long the command has to finish its files.
 constexpr std::chrono::seconds kGracePeriod{10};
 
+/// One that the caller ignores, as nohup does, stays ignored.
+std::vector<int> signals_to_catch() {
+  std::vector<int> signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGTTIN};
+  std::erase_if(signals, [](int signal) {
+    struct sigaction action {};
+    return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+  });
+  return signals;
+}
+
 class Session {
  public:
   Session(const LaunchPlan& plan, const RunOptions& options)
       : request_(plan.request),
         options_(options),
-        signals_(catch_signals(std::array{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGTTIN})),
-        qemu_(plan.qemu),
+        signals_(catch_signals(signals_to_catch())),
+        qemu_(plan),
         channel_(qemu_.take_channel()) {
     if (options.timeout) {
       deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(
@@ -152,8 +162,9 @@ class Session {
     if (signal == SIGPIPE || signal == SIGTTIN) {
       return;
     }
-    // The first signal is the command's to handle. A second means that it did not.
-    if (!started_ || std::exchange(signalled_, true)) {
+    // The first request to stop is the command's to handle. A second means that it did not.
+    const bool asks_to_stop = signal != SIGUSR1 && signal != SIGUSR2;
+    if (!started_ || (asks_to_stop && std::exchange(signalled_, true))) {
       finish(128 + signal, "");
     } else {
       channel_.send_byte(MessageType::Signal, signal);

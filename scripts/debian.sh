@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Downloads and unpacks Debian's packages, through the machine's own mirror.
+# shellcheck disable=SC2154 # top and entries come from cache.sh
+
+# private_apt TOOL SUITE ARCHITECTURE ARGUMENT...: apt with lists of its own, so that it
+# needs no root and leaves the machine's alone. The suite "host" is the machine's sources.
+private_apt() {
+	local tool=$1 state=$entries/apt/$2-$3 options=(-o "APT::Architecture=$3" -o "APT::Architectures=$3")
+	[[ $2 == host ]] || options+=(-o "Dir::Etc::SourceList=$state.list" -o Dir::Etc::SourceParts=-)
+	shift 3
+	mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+	"$tool" -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Debug::NoLocking=1 \
+		-o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)" \
+		-o Acquire::Retries=3 "${options[@]}" "$@"
+}
+
+# use_suite SUITE ARCHITECTURE TYPE...
+use_suite() {
+	local mirror type keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+	# shellcheck disable=SC2016 # apt expands it
+	mirror=$(private_apt apt-get host amd64 indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+	[[ $mirror ]] || die "apt reaches no Debian mirror, and the cache lacks what this step needs"
+	for type in "${@:3}"; do
+		echo "$type [signed-by=$keyring] $mirror $1 main"
+	done >"$entries/apt/$1-$2.list"
+	private_apt apt-get "$1" "$2" update
+}
+
+# The machine's own release, because its cross compiler links against that C library.
+download_root() {
+	local release packages
+	release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	mapfile -t packages < <(sed 's/#.*//' "$top/configs/packages-root.txt" | xargs -n 1)
+	use_suite "$release" arm64 deb
+	mkdir partial
+	private_apt apt-get "$release" arm64 -o "Dir::Cache::Archives=$PWD" install --download-only \
+		--yes --no-install-recommends "${packages[@]}"
+	rm -rf partial lock
+}
+
+download_mainline() {
+	local release
+	use_suite trixie-backports "$debian_arch" deb
+	release=$(private_apt apt-cache trixie-backports "$debian_arch" pkgnames linux-binary-unsigned- |
+		sed -nE "s/^linux-binary-unsigned-([^-]+-$debian_arch)$/\\1/p" | sort -V | tail -n 1)
+	[[ $release ]] || die "Debian's backports have no unsigned kernel for $debian_arch"
+	private_apt apt-get trixie-backports "$debian_arch" download linux-{base,binary-unsigned,modules}-"$release"
+}
+
+# download NAME: into the current directory.
+download() {
+	lock --exclusive apt
+	private_apt apt-get host amd64 update || true # as in packages.sh
+	case $1 in
+	linux) private_apt apt-get host amd64 download linux-source-6.12 ;;
+	qemu)
+		use_suite trixie amd64 deb deb-src
+		private_apt apt-get trixie amd64 source --download-only qemu
+		;;
+	meson)
+		use_suite trixie amd64 deb deb-src
+		private_apt apt-get trixie amd64 download meson
+		;;
+	root) download_root ;;
+	mainline-*)
+		use_architecture "${1#mainline-}"
+		download_mainline
+		;;
+	esac
+}
+
+# No maintainer script runs, so this does the little of their work that matters.
+unpack_root() {
+	local package link
+	mkdir -p "$1"/{usr/{bin,sbin,lib},dev,etc,proc,run,sys,tmp}
+	ln -s usr/{bin,sbin,lib} "$1"
+	for package in ./*.deb; do
+		dpkg-deb --fsys-tarfile "$package" | tar -x --no-same-owner --keep-directory-symlink -C "$1" \
+			--exclude=./usr/share/{doc,info,locale,man}
+	done
+	ln -s mawk "$1/usr/bin/awk"
+	ln -sf which.debianutils "$1/usr/bin/which"
+	echo root:x:0:0:root:/root:/bin/sh >"$1/etc/passwd"
+	echo root:x:0: >"$1/etc/group"
+	# The cross linker would follow an absolute link into the machine's own libraries.
+	find "$1/usr/lib" -lname '/*' | while read -r link; do
+		ln -sfnr "$1$(readlink "$link")" "$link"
+	done
+}
+
+# unpack NAME DIRECTORY: from the current directory.
+unpack() {
+	case $1 in
+	linux)
+		mkdir "$2"
+		dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
+			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$2"
+		;;
+	qemu) dpkg-source --no-check --no-copy -x ./*.dsc "$2" ;;
+	root) unpack_root "$2" ;;
+	*) find . -name '*.deb' -print0 | xargs -0 -I{} dpkg-deb -x {} "$2" ;;
+	esac
+}

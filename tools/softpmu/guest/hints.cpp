@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "guest/hints.h"
+
+#include <elf.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "common/kernel_log.h"
+
+namespace softpmu {
+namespace {
+
+/// Of an ELF program; otherwise EM_NONE.
+uint16_t machine_of(const std::string& path) {
+  Elf64_Ehdr header{};
+  std::error_code too_long;
+  if (std::filesystem::is_regular_file(path, too_long) && access(path.c_str(), X_OK) == 0) {
+    std::ifstream(path).read(reinterpret_cast<char*>(&header), sizeof header);
+  }
+  return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 ? header.e_machine : EM_NONE;
+}
+
+bool will_be_discarded(const std::string& path) {
+  struct statfs file_system {};
+  return statfs(path.c_str(), &file_system) == 0 && file_system.f_type == TMPFS_MAGIC &&
+         std::filesystem::is_regular_file(path);
+}
+
+}  // namespace
+
+std::string wrong_architecture(const std::string& path) {
+  static const uint16_t ours = machine_of("/proc/self/exe");
+  const uint16_t machine = machine_of(path);
+  if (machine == EM_NONE || machine == ours) {
+    return "";
+  }
+  return "softpmu: '" + path + "' is not " +
+         (ours == EM_AARCH64
+              ? "an arm64 program; build it with aarch64-linux-gnu-gcc, or use --cpu zen4\n"
+              : "an x86-64 program; for arm64, use --cpu neoverse-v3\n");
+}
+
+std::string hints_after(const Request& request, int status) {
+  std::string hints;
+  if (status != 0 && kernel_log().find("Out of memory: Killed process") != std::string::npos) {
+    hints += "softpmu: the guest ran out of memory and killed a process; raise --memory\n";
+  }
+  for (const std::string& argument : request.command) {
+    // perf, like any user of execvp(), hands such a file to sh, whose complaint explains nothing.
+    if (status != 0 && &argument != &request.command.front()) {
+      hints += wrong_architecture(argument);
+    }
+    const size_t start = argument.find("/tmp/");
+    if (start != std::string::npos && will_be_discarded(argument.substr(start))) {
+      hints += "softpmu: " + argument.substr(start) +
+               " is lost with the guest's own /tmp; write to the current directory, or use --rw\n";
+    }
+  }
+  return hints;
+}
+
+}  // namespace softpmu

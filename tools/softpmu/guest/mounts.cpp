@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "guest/mounts.h"
+
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+namespace softpmu {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kNewRoot = "/root";
+
+struct PrivateMount {
+  const char* type;
+  const char* path;
+  const char* options = nullptr;
+};
+
+constexpr std::array kPrivateMounts{
+    PrivateMount{.type = "proc", .path = "/proc"},
+    PrivateMount{.type = "sysfs", .path = "/sys"},
+    PrivateMount{.type = "devtmpfs", .path = "/dev"},
+    PrivateMount{.type = "devpts", .path = "/dev/pts", .options = "ptmxmode=666"},
+    PrivateMount{.type = "tmpfs", .path = "/dev/shm"},
+    PrivateMount{.type = "tmpfs", .path = "/run", .options = "mode=755"},
+    PrivateMount{.type = "tmpfs", .path = "/tmp"},
+};
+
+/// Covers a read-only directory with a writable one that shows the same entries.
+void make_extensible(const fs::path& directory) {
+  const std::string failure = "cannot make room for a mount in " + directory.string();
+  check(chdir(directory.c_str()), failure);
+  check(mount("tmpfs", directory.c_str(), "tmpfs", 0, "mode=755"), failure);
+  // The current directory is still the covered one.
+  for (const fs::directory_entry& entry : fs::directory_iterator(".")) {
+    const fs::path copy = directory / entry.path().filename();
+    if (entry.is_symlink()) {
+      fs::copy_symlink(entry, copy);
+      continue;
+    }
+    check(entry.is_directory() ? mkdir(copy.c_str(), 0755) : mknod(copy.c_str(), S_IFREG, 0),
+          failure);
+    check(mount(entry.path().c_str(), copy.c_str(), nullptr, MS_BIND | MS_REC, nullptr), failure);
+  }
+}
+
+/// An arm64 guest's root is read-only, and lacks most of the host's paths.
+void make_mount_point(const fs::path& path) {
+  fs::path existing = path;
+  while (!fs::exists(existing)) {
+    existing = existing.parent_path();
+  }
+  if (existing != path && access(existing.c_str(), W_OK) < 0) {
+    make_extensible(existing);
+  }
+  fs::create_directories(path);
+}
+
+void mount_at(const std::string& path, const std::string& source, const char* type,
+              unsigned long flags, const char* options) {
+  make_mount_point(path);
+  check(mount(source.c_str(), path.c_str(), type, flags, options),
+        std::string("the guest's kernel cannot mount ") + type + " on " + path);
+}
+
+void mount_share(const std::string& path, const Share& share, size_t index) {
+  // perf maps the file that it records into, which an uncached mount does not allow.
+  mount_at(path, share_tag(index), "9p", share.writable ? 0 : MS_RDONLY,
+           share.writable ? "trans=virtio,version=9p2000.L,msize=512000,cache=mmap"
+                          : "trans=virtio,version=9p2000.L,msize=512000,cache=loose");
+}
+
+}  // namespace
+
+void mount_devices() { mount_at("/dev", "devtmpfs", "devtmpfs", 0, nullptr); }
+
+void mount_file_systems(const std::vector<Share>& shares) {
+  mount_share(kNewRoot, shares.at(0), 0);
+  // Once it is the root, nothing can cover it.
+  if (!std::ranges::all_of(shares,
+                           [](const Share& share) { return fs::exists(kNewRoot + share.path); })) {
+    make_extensible(kNewRoot);
+  }
+  check(chdir(kNewRoot), "cannot enter the new root");
+  check(mount(".", "/", nullptr, MS_MOVE, nullptr), "cannot move the new root");
+  check(chroot("."), "cannot switch to the new root");
+
+  for (const PrivateMount& each : kPrivateMounts) {
+    mount_at(each.path, each.type, each.type, 0, each.options);
+  }
+  fs::create_symlink("/proc/self/fd", "/dev/fd");
+  fs::create_symlink("fd/0", "/dev/stdin");
+  fs::create_symlink("fd/1", "/dev/stdout");
+  fs::create_symlink("fd/2", "/dev/stderr");
+
+  for (size_t index = 1; index < shares.size(); ++index) {
+    mount_share(shares[index].path, shares[index], index);
+  }
+}
+
+void flush_shares(const std::vector<Share>& shares) {
+  for (const Share& share : shares) {
+    // The command is free to remove a shared directory.
+    const Fd directory(share.writable ? open(share.path.c_str(), O_RDONLY) : -1);
+    if (directory) {
+      check(syncfs(directory.get()), "a file under " + share.path + " was not written in full");
+    }
+  }
+}
+
+}  // namespace softpmu

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "plugin/feed.h"
+
+#include <array>
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+namespace softpmu {
+namespace {
+
+/// While nobody holds the feed, blocks carry no callbacks and the guest runs at QEMU's speed.
+class Feed final : public Emulator {
+ public:
+  void hold_feed() override {
+    if (holders_++ == 0) {
+      qemu_plugin_hw_retranslate();
+    }
+  }
+  void release_feed() override {
+    if (--holders_ == 0) {
+      qemu_plugin_hw_retranslate();
+    }
+  }
+  void hold_clocks() override { qemu_plugin_hw_hold_clocks(true); }
+  void release_clocks() override { qemu_plugin_hw_hold_clocks(false); }
+  [[nodiscard]] bool held() const { return holders_.load() != 0; }
+
+  Block& new_block(bool user) {
+    const std::scoped_lock lock(blocks_mutex_);
+    return blocks_.emplace_back(user);
+  }
+  /// Every vCPU is stopped.
+  void free_blocks() { blocks_.clear(); }
+
+ private:
+  std::atomic<unsigned> holders_ = 0;
+  std::mutex blocks_mutex_;
+  std::deque<Block> blocks_;
+};
+
+// QEMU's callbacks carry no context. Never freed: vCPU threads outlive static destructors.
+Feed& feed = *new Feed;
+std::array<Core*, kMaxCpus> cores;
+decltype(Target::decode) decode;
+unsigned user_level;
+
+Page page_from(uint64_t addr, const qemu_plugin_hw_page& page) {
+  return {.displacement = page.phys_addr - addr,
+          .size = page_size_within(page.size_shift),
+          .is_io = page.is_io};
+}
+
+[[gnu::flatten]] void on_block(unsigned vcpu, void* block) {
+  cores[vcpu]->begin_block(*static_cast<const Block*>(block), qemu_plugin_hw_block_pc(),
+                           [](uint64_t addr) -> std::optional<Page> {
+                             qemu_plugin_hw_page page{};
+                             return qemu_plugin_hw_code_page(addr, &page)
+                                        ? std::optional(page_from(addr, page))
+                                        : std::nullopt;
+                           });
+}
+
+template <bool kStore, bool kRepeated>
+[[gnu::flatten]] void on_access(unsigned vcpu, qemu_plugin_meminfo_t info, uint64_t addr,
+                                void* site_as_pointer) {
+  const auto site = static_cast<Site>(reinterpret_cast<uintptr_t>(site_as_pointer));
+  const unsigned size = 1U << qemu_plugin_mem_size_shift(info);
+  const auto walk = [info](uint64_t byte) -> std::optional<Page> {
+    qemu_plugin_hw_page page{};
+    return qemu_plugin_hw_data_page(info, byte, &page) ? std::optional(page_from(byte, page))
+                                                       : std::nullopt;
+  };
+  Core& core = *cores[vcpu];
+  if constexpr (kRepeated) {
+    core.repeated_access(site, addr, size, kStore, walk);
+  } else {
+    core.access(site, addr, size, kStore, walk);
+  }
+}
+
+void instrument_accesses(qemu_plugin_insn* insn, bool repeats) {
+  const auto site = static_cast<uintptr_t>(site_at(qemu_plugin_insn_vaddr(insn)));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): QEMU passes it back, and never dereferences it
+  void* site_as_pointer = reinterpret_cast<void*>(site);
+  qemu_plugin_register_vcpu_mem_cb(insn, repeats ? on_access<false, true> : on_access<false, false>,
+                                   QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_R, site_as_pointer);
+  qemu_plugin_register_vcpu_mem_cb(insn, repeats ? on_access<true, true> : on_access<true, false>,
+                                   QEMU_PLUGIN_CB_NO_REGS, QEMU_PLUGIN_MEM_W, site_as_pointer);
+}
+
+void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
+  if (!feed.held()) {
+    return;
+  }
+  Block& block = feed.new_block(qemu_plugin_hw_privilege() == user_level);
+  for (size_t index = 0; index < qemu_plugin_tb_n_insns(tb); ++index) {
+    qemu_plugin_insn* insn = qemu_plugin_tb_get_insn(tb, index);
+    std::array<uint8_t, 16> bytes{};
+    const size_t length = qemu_plugin_insn_data(insn, bytes.data(), bytes.size());
+    block.append(decode(std::span(bytes).first(length)));
+    instrument_accesses(insn, block.last.repeats);
+  }
+  qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, &block);
+}
+
+void on_flush(qemu_plugin_id_t /*id*/) {
+  for (Core* core : cores) {
+    if (core != nullptr) {
+      core->release_block();
+    }
+  }
+  feed.free_blocks();
+}
+
+void on_unwind(unsigned vcpu, uint64_t pc) { cores[vcpu]->unwind(pc); }
+
+void on_tlb_flush(unsigned vcpu, uint64_t first, uint64_t last) {
+  cores[vcpu]->flush_tlbs(first, last);
+}
+
+}  // namespace
+
+Emulator& emulator() { return feed; }
+
+void attach_core(unsigned vcpu, Core& core) { cores.at(vcpu) = &core; }
+
+void start_feed(qemu_plugin_id_t id, Target& target) {
+  decode = target.decode;
+  user_level = target.user_level;
+  target.ops.unwind = on_unwind;
+  target.ops.tlb_flush = on_tlb_flush;
+  qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+  qemu_plugin_register_flush_cb(id, on_flush);
+}
+
+}  // namespace softpmu

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Feeds the guest's blocks and accesses to the modelled cores.
+#pragma once
+
+#include "model/core.h"
+#include "model/emulator.h"
+#include "plugin/target.h"
+
+namespace softpmu {
+
+Emulator& emulator();
+void attach_core(unsigned vcpu, Core& core);
+/// Adds the feed's own callbacks to the target's.
+void start_feed(qemu_plugin_id_t id, Target& target);
+
+}  // namespace softpmu
