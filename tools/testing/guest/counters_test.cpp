@@ -47,6 +47,7 @@ TEST(Counters, InterruptOncePerPeriod) {
   EXPECT_NEAR(event.record([] { count_down(1'000'000); }).size(), 200, 1);
 }
 
+#ifdef __x86_64__
 TEST(Counters, CanBeReadFromUserSpace) {
   const PerfEvent event(user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS));
   event.enable();
@@ -56,6 +57,7 @@ TEST(Counters, CanBeReadFromUserSpace) {
   count_down(10'000);
   EXPECT_NEAR(__builtin_ia32_rdpmc(index) - before, 20'000, 100);
 }
+#endif
 
 }  // namespace
 }  // namespace softpmu::testing

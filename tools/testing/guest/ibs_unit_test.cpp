@@ -8,8 +8,8 @@
 #include <random>
 #include <set>
 
+#include "common/kernel_log.h"
 #include "guest/ibs.h"
-#include "guest/kernel_log.h"
 #include "support/process.h"
 
 namespace softpmu::testing {
@@ -106,7 +106,7 @@ TEST_F(IbsUnit, AThrottledEventResumes) {
   PerfEvent event(ibs_op(4096));
   set_limit("500");
   event.record([] { count_down(20'000'000); });
-  set_limit("100000");
+  set_limit("1000000");
   EXPECT_GT(event.throttles(), 2U);
   event.enable();
   usleep(20'000);

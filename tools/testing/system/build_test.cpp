@@ -70,21 +70,22 @@ TEST_F(Build, ResumesAfterAnInterruption) {
   const std::string word = clone_with_own_driver("one");
   Process first(make("one", {"kernel"}));
   first.wait_for_output("START   Building Linux");
-  while (read_file("one/build/logs/linux-ours.log").find("probe.o") == std::string::npos) {
+  while (read_file("one/build/logs/linux-x86_64-ours.log").find("probe.o") == std::string::npos) {
     usleep(20'000);
   }
   first.signal_group(SIGKILL);
   ASSERT_NE(first.wait().status, 0);
   output_of(make("one", {"kernel"}));
   EXPECT_THAT(boot_log_of_kernel_in("one"), HasSubstr(word));
-  EXPECT_THAT(read_file("one/build/logs/linux-ours.log"), ::testing::Not(HasSubstr("fork.o")));
+  EXPECT_THAT(read_file("one/build/logs/linux-x86_64-ours.log"),
+              ::testing::Not(HasSubstr("fork.o")));
 }
 
 TEST_F(Build, AFailedStepNamesItsLog) {
   clone("one");
   write_file(std::string("one") + kDriverFile, "#error broken on purpose\n");
-  expect_refusal(make("one", {"kernel"}), "one/build/logs/linux-ours.log");
-  EXPECT_THAT(read_file("one/build/logs/linux-ours.log"), HasSubstr("broken on purpose"));
+  expect_refusal(make("one", {"kernel"}), "one/build/logs/linux-x86_64-ours.log");
+  EXPECT_THAT(read_file("one/build/logs/linux-x86_64-ours.log"), HasSubstr("broken on purpose"));
 }
 
 TEST_F(Build, AWarmCacheNeedsNeitherAptNorACompiler) {
@@ -139,8 +140,20 @@ TEST_F(Build, TheCacheEvictsItsOldestEntriesAndCanBeEmptied) {
 
 using SlowBuild = Build;
 
+TEST_F(SlowBuild, BuildsFromTheUsersOwnSources) {
+  clone("one");
+  // The trees that the cache holds will do, and keep the build incremental.
+  const auto tree = [](const std::string& name) {
+    return lines_of(read_file(BUILD_DIR "/sources/" + name)).at(0);
+  };
+  output_of(make("one", {"x86_64", "LINUX_SRC=" + tree("linux"), "QEMU_SRC=" + tree("qemu")}));
+  EXPECT_THAT(output_of({"one/build/bin/softpmu", "--version"}),
+              ::testing::ContainsRegex("from LINUX_SRC.*from QEMU_SRC"));
+  EXPECT_THAT(output_of({"one/build/bin/softpmu", "run", "--", "dmesg"}), HasSubstr("early fill"));
+}
+
 TEST_F(SlowBuild, TwoWholeClonesAtOnceEachBootTheirOwn) {
-  build_two_clones_at_once("all");
+  build_two_clones_at_once("x86_64");
   EXPECT_THAT(output_of({"one/build/bin/softpmu", "run", "--", "dmesg"}), HasSubstr(word(0)));
   EXPECT_THAT(output_of({"two/build/bin/softpmu", "run", "--", "dmesg"}), HasSubstr(word(1)));
 }

@@ -43,7 +43,8 @@ TEST_F(PerfTool, BothUnitsOnTwoCpusLeaveACleanLog) {
 }
 
 TEST_F(PerfTool, RecordsIntoAPipeOnlyWhenTheUserMadeOne) {
-  const std::string script = R"("$0" run -- perf record -e ibs_op// "$1" count 2000000 |
+  const std::string script =
+      R"("$0" run --rw "${1%/*}" -- perf record -e ibs_op// "$1" count 2000000 |
                                 "$0" perf report --stdio -i -)";
   EXPECT_THAT(output_of({"sh", "-c", script, kSoftpmu, kWorkload}), HasSubstr("count_down"));
   EXPECT_FALSE(std::filesystem::exists("perf.data"));
@@ -51,8 +52,9 @@ TEST_F(PerfTool, RecordsIntoAPipeOnlyWhenTheUserMadeOne) {
 
 // Linux's 9p does not survive a suspend, so the guest can print its verdict but never finish.
 TEST_F(PerfTool, IbsKeepsSamplingAcrossSuspend) {
-  const Process guest(in_guest({"--smp", "2", "--timeout", "90"},
-                               {BUILD_DIR "/tests/guest_tests", "--gtest_filter=IbsSuspend.*"}));
+  const Process guest(
+      in_guest({"--smp", "2", "--timeout", "90"},
+               {BUILD_DIR "/tests/x86_64/guest_tests", "--gtest_filter=IbsSuspend.*"}));
   EXPECT_NO_THROW(guest.wait_for_output("[       OK ] IbsSuspend.KeepsSampling"));
 }
 

@@ -69,6 +69,12 @@ TEST_F(Runner, CommandsThatCannotRun) {
   expect_failure(in_guest({}, {"no-such-program"}), 127, "'no-such-program'");
 }
 
+TEST_F(Runner, AProgramOfTheWrongArchitecture) {
+  expect_failure(in_guest({"--cpu", "neoverse-v3"}, {kWorkload}), 126, "not an arm64 program");
+  expect_failure(in_guest({}, {"sh", "-c", R"("$0" || exit 9)", kArmWorkload}), 9,
+                 "use --cpu neoverse-v3");
+}
+
 TEST_F(Runner, InterruptReachesTheCommand) {
   Process runner(in_guest({}, {"sh", "-c", "trap 'exit 7' INT; echo ready; while :; do :; done"}));
   runner.wait_for_output("ready");
@@ -76,6 +82,29 @@ TEST_F(Runner, InterruptReachesTheCommand) {
   runner.signal_group(SIGINT);
   EXPECT_EQ(runner.wait().status, 7);
   EXPECT_EQ(qemus_running(), 0);
+}
+
+TEST_F(Runner, UserSignalsReachTheCommandAndIgnoredOnesDoNot) {
+  Process runner(Words{"nohup"} + in_guest({}, {"sh", "-c", R"(
+    n=0; trap 'n=$((n + 1)); echo got $n' USR2; echo got 0; while [ $n != 2 ]; do :; done)"}));
+  for (const char* count : {"got 0", "got 1"}) {
+    runner.wait_for_output(count);
+    runner.signal_group(SIGHUP);
+    runner.signal_group(SIGUSR2);
+  }
+  EXPECT_EQ(runner.wait().status, 0);
+}
+
+TEST_F(Runner, ExplainsLostFilesAndExhaustedMemory) {
+  expect_failure(in_guest({}, {"touch", "/tmp/result"}), 0, "/tmp/result is lost");
+  expect_failure(in_guest({"--memory", "128M"}, {"tail", "/dev/zero"}), 137, "raise --memory");
+}
+
+TEST_F(Runner, JoinedStreamsKeepTheirOrder) {
+  const Words command =
+      in_guest({}, {"sh", "-c", "for n in 1 2 3; do echo o$n; echo e$n >&2; done"});
+  EXPECT_EQ(output_of(Words{"sh", "-c", R"("$@" 2>&1)", "sh"} + command),
+            "o1\ne1\no2\ne2\no3\ne3\n");
 }
 
 TEST_F(Runner, StreamsAreSeparateAndBinarySafe) {
@@ -99,13 +128,14 @@ TEST_F(Runner, ArgumentsAndDirectoriesStayText) {
 TEST_F(Runner, OnlySharedDirectoriesAreWritable) {
   fs::create_directory("here");
   fs::create_directory("shared");
+  const std::string outside = "/var/tmp" / directory().filename();
   fs::current_path("here");
   const std::string script =
-      R"(touch a ../shared/b /tmp/private && mount --options-mode ignore -o remount,rw share0 / && ! touch "$0/intruder")";
-  output_of(in_guest({"--rw", "../shared"}, {"sh", "-c", script, BUILD_DIR}));
+      R"(touch a ../shared/b /tmp/private && mount --options-mode ignore -o remount,rw share0 / && ! touch "$0")";
+  output_of(in_guest({"--rw", "../shared"}, {"sh", "-c", script, outside}));
   EXPECT_TRUE(fs::exists("a"));
   EXPECT_TRUE(fs::exists("../shared/b"));
-  EXPECT_FALSE(fs::exists(BUILD_DIR "/intruder"));
+  EXPECT_FALSE(fs::remove(outside));
 }
 
 TEST_F(Runner, OptionsShapeTheMachine) {
@@ -116,6 +146,33 @@ TEST_F(Runner, OptionsShapeTheMachine) {
   EXPECT_THAT(out, HasSubstr(" marker=1"));
   EXPECT_THAT(out, ::testing::ContainsRegex("MemTotal: +[45][0-9]{5} kB"));
   EXPECT_THAT(out, ::testing::EndsWith("kB\nlo\n"));
+}
+
+TEST_F(Runner, AnotherPerfTakesThePlaceOfOurs) {
+  fs::create_directory("here");
+  fs::copy("/bin/echo", "other");
+  fs::current_path("here");
+  EXPECT_EQ(output_of(in_guest({"--perf", "../other"}, {"perf", "it is I"})), "it is I\n");
+}
+
+TEST_F(Runner, AnArmGuestHasItsOwnProgramsAndTheCallersDirectory) {
+  write_file("input", "b\na\n");
+  EXPECT_EQ(
+      output_of(in_guest({"--cpu", "neoverse-v3"}, {"sh", "-c", "uname -m; sort input >output"})),
+      "aarch64\n");
+  EXPECT_EQ(read_file("output"), "a\nb\n");
+  expect_failure(in_guest({"--cpu", "neoverse-v3"}, {"sh", "-c", "echo c >/proc/sysrq-trigger"}),
+                 125, "Kernel panic");
+}
+
+using SlowMainline = Runner;
+
+TEST_F(SlowMainline, SamplesIbs) {
+  const std::string out = output_of(in_guest(
+      {"--kernel", "mainline"},
+      {"sh", "-c", R"(uname -r; perf mem record -c 65536 "$0" chase 2048 500000 256)", kWorkload}));
+  EXPECT_THAT(out, ::testing::Not(::testing::StartsWith("6.12")));
+  EXPECT_THAT(perf({"mem", "report", "--stdio", "--sort=mem"}), HasSubstr("L2 hit"));
 }
 
 TEST_F(Runner, DryRunAndListsBootNothing) {

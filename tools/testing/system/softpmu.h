@@ -12,10 +12,14 @@
 namespace softpmu::testing {
 
 constexpr const char* kSoftpmu = BUILD_DIR "/bin/softpmu";
-constexpr const char* kWorkload = BUILD_DIR "/tests/workload";
+constexpr const char* kWorkload = BUILD_DIR "/tests/x86_64/workload";
+/// Shared with each guest, which would not see it on arm64, or under /tmp.
+constexpr const char* kPrograms = BUILD_DIR "/tests";
+constexpr const char* kArmWorkload = BUILD_DIR "/tests/arm64/workload";
 
 inline Words in_guest(const Words& options, const Words& command) {
-  return Words{kSoftpmu, "run", "--timeout", "600"} + options + Words{"--"} + command;
+  return Words{kSoftpmu, "run", "--timeout", "600", "--rw", kPrograms} + options + Words{"--"} +
+         command;
 }
 
 /// Runs the matching perf on the host.

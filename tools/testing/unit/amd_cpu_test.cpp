@@ -31,7 +31,7 @@ constexpr uint64_t kLoop = 0x401000;
 constexpr uint64_t kDisplacement = 0x20000000;
 
 /// Runs a loop of four instructions: a load, two that do nothing, and a branch back.
-class Amd : public ::testing::Test, public X86Machine {
+class Amd : public ::testing::Test, public X86Machine, public Emulator {
  protected:
   Amd() {
     for (int index = 0; index < 3; ++index) {
@@ -42,11 +42,14 @@ class Amd : public ::testing::Test, public X86Machine {
   }
 
   void power_on(const ModelOptions& options) {
-    cpu_.emplace(preset_, options, 0, l3_, *this);
+    cpu_.emplace(preset_, options, 0, l3_, *this, *this);
     cpu_->write_apic(0x500, kNmiLvt);
   }
 
-  void follow_guest() override { followed_ = true; }
+  void hold_feed() override { followed_ = true; }
+  void release_feed() override { followed_ = false; }
+  void hold_clocks() override {}
+  void release_clocks() override {}
   uint32_t counter_lvt() override { return kNmiLvt; }
   void interrupt(uint32_t lvt) override { nmis_ += lvt == kNmiLvt ? 1 : 0; }
 
@@ -187,6 +190,15 @@ TEST_F(Amd, CountersObeyTheirModeAndOverflow) {
   EXPECT_EQ(nmis_, 1);
   EXPECT_EQ(read(kCounterValue), 100U);
   EXPECT_EQ(read(kCounterValue + 2), 0U);
+}
+
+TEST_F(Amd, TheFeedIsReleasedLongAfterTheLastUnitStops) {
+  tag_op(0);
+  write(kOpCtl, 0);
+  run(1000);
+  EXPECT_TRUE(followed_);
+  run(static_cast<int>(2 * FeedHold::kLingerCycles / preset_.latency.dram));
+  EXPECT_FALSE(followed_);
 }
 
 TEST_F(Amd, ReservedBitsFaultAndOtherRegistersAreLeftAlone) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <random>
 
+#include "model/arm_decode.h"
 #include "model/predictor.h"
 #include "model/x86_decode.h"
 
@@ -34,6 +35,30 @@ TEST(X86Decode, SeesLocksAndRepeats) {
   EXPECT_FALSE(decode({0x48, 0x87, 0xc7}).locked);
   EXPECT_TRUE(decode({0xf3, 0x48, 0xab}).repeats);
   EXPECT_FALSE(decode({0xf3, 0x90}).repeats);
+}
+
+TEST(A64Decode, ClassifiesBranches) {
+  using enum BranchKind;
+  const std::vector<std::pair<uint32_t, BranchKind>> rows{
+      {0x17ffffff, Jump},
+      {0x94000010, Call},
+      {0x54ffffe1, Conditional},
+      {0x5400005e, Conditional},  // BC.AL
+      {0xb5000040, Conditional},
+      {0x36a0004c, Conditional},  // TBZ
+      {0xd61f0160, IndirectJump},
+      {0xd71f0801, IndirectJump},  // BRAA
+      {0xd63f0140, IndirectCall},
+      {0xd63f081f, IndirectCall},  // BLRAAZ
+      {0xd65f03c0, Return},
+      {0xd65f0bff, Return},  // RETAA
+      {0xd69f03e0, InterruptReturn},
+      {0xd4000001, None},  // SVC
+      {0xd5033fdf, None},  // ISB
+  };
+  for (const auto& [word, kind] : rows) {
+    EXPECT_EQ(decode_a64(std::bit_cast<std::array<uint8_t, 4>>(word)).branch, kind) << word;
+  }
 }
 
 int mispredicts_in_1000(const std::function<Branch(int)>& branch_at) {

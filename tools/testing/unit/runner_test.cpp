@@ -6,6 +6,7 @@
 #include "runner/console_log.h"
 #include "runner/launch_plan.h"
 #include "support/process.h"
+#include "support/scratch.h"
 
 namespace softpmu::testing {
 namespace {
@@ -15,6 +16,8 @@ using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
 
+const Words kArm{"--cpu", "neoverse-v3"};
+
 RunOptions parse(const Words& options) {
   return parse_command_line(Words{"run"} + options + Words{"--", "true"}).run;
 }
@@ -23,7 +26,9 @@ LaunchPlan plan_for(const Words& options, const std::string& directory = "/home/
   Host host;
   host.directory = directory;
   host.environment = {"PATH=/bin", "TMPDIR=/gone", "LANG=C"};
-  return make_launch_plan(parse(options), Installation("/opt/softpmu"), host);
+  const RunOptions parsed = parse(options);
+  return make_launch_plan(
+      parsed, Installation("/opt/softpmu", preset_named(parsed.cpu).architecture), host);
 }
 
 std::string refusal(const Words& options) {
@@ -57,6 +62,13 @@ TEST(CommandLine, NamesWhatIsWrong) {
   EXPECT_THAT(refusal({"--append", std::string(3000, 'x')}), HasSubstr("the limit is"));
   EXPECT_THAT(refusal({"--rw", "/dev/null"}), HasSubstr("not a directory"));
   EXPECT_THAT(refusal({"--kernel", "/bin/sh"}), HasSubstr("not an x86 kernel image"));
+  EXPECT_THAT(refusal({"--boot", "vhe"}), HasSubstr("does not apply to zen4"));
+  EXPECT_THAT(refusal(kArm + Words{"--boot", "el3"}), HasSubstr("not el1, vhe or nvhe"));
+  EXPECT_THAT(refusal(kArm + Words{"--branch-records", "12"}), HasSubstr("'12' is not"));
+  EXPECT_THAT(refusal(kArm + Words{"--branch-records", "8,8"}), HasSubstr("--smp is 1"));
+  EXPECT_THAT(refusal(kArm + Words{"--rw", "/usr"}), HasSubstr("would hide"));
+  EXPECT_THAT(refusal(kArm + Words{"--perf", "/bin/sh"}), HasSubstr("not an arm64 program"));
+  EXPECT_THAT(refusal({"--perf", "/absent"}), HasSubstr("No such file"));
 }
 
 TEST(LaunchPlan, SharesTheRootReadOnlyAndTheDirectoryWritable) {
@@ -75,6 +87,19 @@ TEST(LaunchPlan, PassesTheEnvironmentWithOurPerfFirst) {
   EXPECT_THAT(environment, Contains("LANG=C"));
   EXPECT_THAT(environment, Contains("PATH=/opt/softpmu/x86_64/perf/bin:/bin"));
   EXPECT_THAT(environment, ::testing::Not(Contains("TMPDIR=/gone")));
+}
+
+using BuildDirectory = InScratchDirectory;
+
+TEST_F(BuildDirectory, GivesItsImageAndTheNeededModulesInOrder) {
+  std::filesystem::create_directories("arch/arm64/boot");
+  write_file("arch/arm64/boot/Image", std::string(0x38, ' ') + "ARMd");
+  write_file("modules.order", "fs/9p/9p.o\nfs/ext4/ext4.o\nnet/9p/9pnet.o\n");
+  const LaunchPlan plan = plan_for(kArm + Words{"--kernel", directory()});
+  EXPECT_THAT(plan.qemu, Contains(directory() / "arch/arm64/boot/Image"));
+  EXPECT_THAT(plan.modules,
+              ElementsAre(directory() / "net/9p/9pnet.ko", directory() / "fs/9p/9p.ko"));
+  EXPECT_THAT(refusal({"--kernel", "."}), HasSubstr("arch/x86/boot/bzImage': No such file"));
 }
 
 TEST(ConsoleLog, KeepsTheFirstFaultInBoundedSpace) {

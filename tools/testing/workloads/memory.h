@@ -42,4 +42,10 @@ extern const uint64_t chase_load;
 
 /// Runs two instructions a turn, and touches no memory.
 void count_down(uint64_t turns);
+
+#ifdef __aarch64__
+/// Each turn takes every kind of branch, and one at random. Its callees end at `branch_walk_end`.
+void branch_walk(uint64_t turns);
+extern const uint64_t branch_walk_end;
+#endif
 }

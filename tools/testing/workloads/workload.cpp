@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
        workload count TURNS
        workload transpose SIDE ROUNDS
+       workload walk TURNS (arm64 only)
 )";
 
 void chase_through(size_t page_size, uint64_t steps, size_t bytes) {
@@ -49,6 +50,10 @@ bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
     count_down(numbers[0]);
   } else if (name == "transpose" && numbers.size() == 2) {
     transpose(numbers[0], numbers[1]);
+#ifdef __aarch64__
+  } else if (name == "walk" && numbers.size() == 1) {
+    branch_walk(numbers[0]);
+#endif
   } else {
     return false;
   }
