@@ -22,7 +22,8 @@ lint_checkpatch() {
 	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file "${sources[@]}"
 	check_patches linux
 	use_source qemu
-	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --strict --file tools/softpmu/bridge/*.[ch]
+	# Not --strict: QEMU would prefer another licence than ours, and warns of that in each file.
+	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file tools/softpmu/bridge/*.[ch]
 	check_patches qemu
 }
 

@@ -37,7 +37,7 @@ struct ImageFormat {
 };
 
 constexpr ImageFormat kX86Image{"x86", "arch/x86/boot/bzImage", 0x202, "HdrS"};
-constexpr ImageFormat kArmImage{"arm64", "arch/arm64/boot/Image", 0x38, "ARM\x64"};
+constexpr ImageFormat kArmImage{"arm64", "arch/arm64/boot/Image", 0x38, "ARMd"};
 
 void check_image(const fs::path& image, const ImageFormat& format) {
   std::ifstream file(image, std::ios::binary);

@@ -63,9 +63,11 @@ TEST(BrbeFault, AnOverflowFreezesBeforeTheHandlerRuns) {
 void expect_no_leak_between_tasks(std::optional<perf_event_attr> unrelated) {
   run_on_cpu(0);
   const pid_t child = check(fork(), "fork");
-  while (child == 0) {
-    count_down(8);
-    sched_yield();
+  if (child == 0) {
+    for (;;) {
+      count_down(8);
+      sched_yield();
+    }
   }
   std::optional<PerfEvent> other;
   if (unrelated) {

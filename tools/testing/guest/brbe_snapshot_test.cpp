@@ -37,7 +37,7 @@ class BrbeSnapshot : public ::testing::Test {
     });
     latest_ = static_cast<Snapshot*>(mmap(nullptr, k4K, PROT_READ, MAP_SHARED, map.get(), 0));
     const auto code = std::to_array<bpf_insn>({
-        {BPF_LD | BPF_DW | BPF_IMM, 6, BPF_PSEUDO_MAP_VALUE, 0, map.get()},
+        {BPF_LD | BPF_DW, 6, BPF_PSEUDO_MAP_VALUE, 0, map.get()},
         {},
         {BPF_ALU64 | BPF_MOV | BPF_X, 1, 6, 0, 0},
         {BPF_ALU64 | BPF_ADD, 1, 0, 0, offsetof(Snapshot, entries)},

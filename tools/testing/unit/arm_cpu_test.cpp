@@ -126,7 +126,7 @@ TEST_F(Arm, EachDepthHoldsTheYoungestFirstAcrossBothBanks) {
     start(kAnyUser);
     run_user_code(100);
     for (uint32_t age = 0; age < 64; ++age) {
-      EXPECT_EQ(record(age).source, age < depth ? kCode + 8 * (99 - age) : 0);
+      EXPECT_EQ(record(age).source, age < depth ? kCode + 8 * uint64_t{99 - age} : 0);
     }
   }
 }
@@ -183,7 +183,7 @@ TEST_F(Arm, AnOverflowFreezesAtOnceAndInterruptsLater) {
   write(kEnableSet, 1);
   write(kPmcr, 1);
   run_user_code(50);
-  EXPECT_EQ(record(0).source, kCode + 8 * 9);
+  EXPECT_EQ(record(0).source, kCode + 72);
   EXPECT_EQ(read(kBrbts), 700U);
   EXPECT_FALSE(line_);
   run_user_code(10'000);
