@@ -3,12 +3,25 @@
 # Lays our files and patches over a copy of a pristine tree.
 # shellcheck disable=SC2154 # source_dir, source_id and workspace come from cache.sh
 
-# Prints "FILE PATH-IN-TREE" for each line of a manifest.
+# Prints "FILE PATH-IN-TREE" for each line of a manifest, or for each under one heading.
 manifest_pairs() {
 	local file path
-	sed -E '/^(#|$)/d' "$1" | while read -r file path; do
+	awk -v only="[${2:-}" '/^\[/ { heading = $0 } /^[^#[]/ && (only == "[" || index(heading, only) == 1)' "$1" | while read -r file path; do
 		echo "$(dirname "$1")/$file ${path:-$file}"
 	done
+}
+
+# copy_stock_files DIRECTORY PATCH...: those that the patches change and DIRECTORY lacks.
+copy_stock_files() {
+	local path
+	while read -r path; do
+		[[ -e $1/$path || ! -e $source_dir/$path ]] || install -D -m 644 "$source_dir/$path" "$1/$path"
+	done < <(sed -n 's|^--- a/||p' "${@:2}")
+}
+
+apply_patch() {
+	patch --quiet --force --fuzz=0 --no-backup-if-mismatch -p1 -d "$2" <"$1" >&2 ||
+		die "$1 does not apply to version $source_version"
 }
 
 # stage DIRECTORY MANIFEST PATCH_DIRECTORY: collects each file that differs from
@@ -20,13 +33,10 @@ stage() (
 		[[ ! -e $source_dir/$path ]] || die "$2 would overwrite $path, which $source_dir already has"
 		install -D -m 644 "$file" "$into/$path"
 	done < <(manifest_pairs "$2")
-	for patch in "$3"/*.patch; do
-		while read -r path; do
-			[[ -e $into/$path ]] || install -D -m 644 "$source_dir/$path" "$into/$path"
-		done < <(sed -n 's|^--- a/||p' "$patch")
-		patch --quiet --force --fuzz=0 --no-backup-if-mismatch -p1 -d "$into" <"$patch" >&2 ||
-			die "$patch does not apply to version $source_version"
-	done
+	while read -r patch; do
+		copy_stock_files "$into" "$patch"
+		apply_patch "$patch" "$into"
+	done < <(grep -l '^--- a/' "$3"/*.patch)
 )
 
 files_in() { find "$1" -type f -printf '%P\n' | sort; }

@@ -10,6 +10,7 @@
 #ifndef _LINUX_PERF_EARLY_FILL_H
 #define _LINUX_PERF_EARLY_FILL_H
 
+#include <linux/bitmap.h>
 #include <linux/bits.h>
 #include <linux/build_bug.h>
 #include <linux/perf_event.h>
@@ -50,6 +51,53 @@ static inline void perf_sample_save_hw_idx(struct perf_sample_data *data, u64 hw
 	data->br_hw_idx = hw_idx;
 	data->sample_flags |= PERF_SAMPLE_FLAG_HW_IDX;
 }
+
+/**
+ * struct perf_leaf - a page-table entry, as a walk found it
+ * @start: the first virtual address that it covers
+ * @phys_addr: where @start lies
+ * @size: the size of the page, or 0 if there is none
+ * @shift: log2 of how many bytes the entry itself covers
+ * @user_memory: it maps ordinary memory that user space may read
+ */
+struct perf_leaf {
+	unsigned long start;
+	phys_addr_t phys_addr;
+	u64 size;
+	u8 shift;
+	bool user_memory;
+};
+
+#define PERF_PAGE_CACHE_BITS		9
+#define PERF_PAGE_CACHE_SLOTS		BIT(PERF_PAGE_CACHE_BITS)
+/* Further pages are walked each time. Some slots stay free, to keep searches short. */
+#define PERF_PAGE_CACHE_PAGES		(PERF_PAGE_CACHE_SLOTS * 3 / 4)
+
+/**
+ * struct perf_page_cache - the pages that a run of samples has touched
+ * @shifts: has a bit for each perf_leaf::shift in @leaves
+ * @nr: how many of @leaves are in use
+ * @used: which
+ * @leaves: a hash table
+ *
+ * Nothing invalidates it: reset it before each run, and never sleep in one.
+ */
+struct perf_page_cache {
+	u64 shifts;
+	unsigned int nr;
+	DECLARE_BITMAP(used, PERF_PAGE_CACHE_SLOTS);
+	struct perf_leaf leaves[PERF_PAGE_CACHE_SLOTS];
+};
+
+static inline void perf_page_cache_reset(struct perf_page_cache *cache)
+{
+	cache->shifts = 0;
+	cache->nr = 0;
+	bitmap_zero(cache->used, PERF_PAGE_CACHE_SLOTS);
+}
+
+void perf_sample_save_data_page(struct perf_sample_data *data, u64 wanted,
+				struct perf_page_cache *cache);
 
 /* The rest is for the core. */
 

@@ -2,6 +2,7 @@
 /*
  * The fallback for page fields that a PMU driver did not fill.
  */
+#include <linux/hash.h>
 #include <linux/io.h>
 #include <linux/irqflags.h>
 #include <linux/mm.h>
@@ -9,24 +10,16 @@
 #include <linux/pgtable.h>
 #include <linux/sched.h>
 
-/**
- * struct perf_leaf - the page-table entry that maps an address
- * @size: how many bytes it maps, or 0 if there is no entry
- * @phys_addr: where the address lies, or 0 unless it is in ordinary memory
- *	       that user space may read
- */
-struct perf_leaf {
-	u64 size;
-	phys_addr_t phys_addr;
-};
-
-/* @pfn comes from an entry at the level that @mask belongs to. */
+/* @pfn comes from an entry that covers 2^@shift bytes. */
 static struct perf_leaf perf_make_leaf(unsigned long addr, u64 size, unsigned long pfn,
-				       unsigned long mask, bool user_memory)
+				       unsigned int shift, bool user_memory)
 {
 	return (struct perf_leaf) {
+		.start = addr >> shift << shift,
+		.phys_addr = PFN_PHYS(pfn),
 		.size = size,
-		.phys_addr = user_memory ? PFN_PHYS(pfn) + (addr & ~mask) : 0,
+		.shift = shift,
+		.user_memory = user_memory,
 	};
 }
 
@@ -38,7 +31,7 @@ static struct perf_leaf perf_walk_pmd(pmd_t pmd, unsigned long addr)
 	if (!pmd_present(pmd))
 		return none;
 	if (pmd_leaf(pmd))
-		return perf_make_leaf(addr, pmd_leaf_size(pmd), pmd_pfn(pmd), PMD_MASK,
+		return perf_make_leaf(addr, pmd_leaf_size(pmd), pmd_pfn(pmd), PMD_SHIFT,
 				      pmd_access_permitted(pmd, false) && !pmd_special(pmd));
 
 	table = pte_offset_map(&pmd, addr);
@@ -50,7 +43,7 @@ static struct perf_leaf perf_walk_pmd(pmd_t pmd, unsigned long addr)
 
 	if (!pte_present(pte))
 		return none;
-	return perf_make_leaf(addr, __pte_leaf_size(pmd, pte), pte_pfn(pte), PAGE_MASK,
+	return perf_make_leaf(addr, __pte_leaf_size(pmd, pte), pte_pfn(pte), PAGE_SHIFT,
 			      pte_access_permitted(pte, false) && !pte_special(pte));
 }
 
@@ -78,7 +71,7 @@ static struct perf_leaf perf_walk_mm(struct mm_struct *mm, unsigned long addr)
 	if (!pud_present(pud))
 		return none;
 	if (pud_leaf(pud))
-		return perf_make_leaf(addr, pud_leaf_size(pud), pud_pfn(pud), PUD_MASK,
+		return perf_make_leaf(addr, pud_leaf_size(pud), pud_pfn(pud), PUD_SHIFT,
 				      pud_access_permitted(pud, false) && !pud_special(pud));
 
 	return perf_walk_pmd(pmdp_get_lockless(pmd_offset_lockless(pudp, pud, addr)), addr);
@@ -104,24 +97,73 @@ static phys_addr_t perf_linear_map_phys(unsigned long addr)
 	return virt_to_phys((void *)addr);
 }
 
-static void perf_walk_data_page(struct perf_sample_data *data, u64 missing)
+/* The slot that holds the leaf, or else the free one where it belongs. */
+static unsigned int perf_cache_slot(const struct perf_page_cache *cache, unsigned long addr,
+				    unsigned int shift)
 {
-	bool user = data->addr < TASK_SIZE_MAX;
+	unsigned int slot = hash_long(addr >> shift, PERF_PAGE_CACHE_BITS);
+
+	while (test_bit(slot, cache->used) &&
+	       (cache->leaves[slot].shift != shift || (cache->leaves[slot].start ^ addr) >> shift))
+		slot = (slot + 1) % PERF_PAGE_CACHE_SLOTS;
+	return slot;
+}
+
+static struct perf_leaf perf_find_cached_leaf(struct perf_page_cache *cache, unsigned long addr)
+{
+	struct perf_leaf leaf;
+	unsigned int slot;
+
+	for (u64 shifts = cache->shifts; shifts; shifts &= shifts - 1) {
+		slot = perf_cache_slot(cache, addr, __ffs64(shifts));
+		if (test_bit(slot, cache->used))
+			return cache->leaves[slot];
+	}
+
+	leaf = perf_find_leaf(addr);
+	if (!leaf.size)
+		leaf = perf_make_leaf(addr, 0, 0, PAGE_SHIFT, false);
+	if (cache->nr < PERF_PAGE_CACHE_PAGES) {
+		slot = perf_cache_slot(cache, addr, leaf.shift);
+		cache->leaves[slot] = leaf;
+		__set_bit(slot, cache->used);
+		cache->shifts |= BIT_ULL(leaf.shift);
+		cache->nr++;
+	}
+	return leaf;
+}
+
+/**
+ * perf_sample_save_data_page - fill a sample's physical address and page size
+ * @data: the sample, with its data address
+ * @wanted: PERF_SAMPLE_* bits, of which PHYS_ADDR and DATA_PAGE_SIZE matter
+ * @cache: spares a walk to a page that an earlier sample touched; may be NULL
+ *
+ * The values are those of the current task's page tables, as they are now.
+ *
+ * Context: Any, including NMI.
+ */
+void perf_sample_save_data_page(struct perf_sample_data *data, u64 wanted,
+				struct perf_page_cache *cache)
+{
+	unsigned long addr = data->addr;
+	bool user = addr < TASK_SIZE_MAX;
 	struct perf_leaf leaf = {};
 
-	if (user || (missing & PERF_SAMPLE_DATA_PAGE_SIZE))
-		leaf = perf_find_leaf(data->addr);
+	if (user || (wanted & PERF_SAMPLE_DATA_PAGE_SIZE))
+		leaf = cache ? perf_find_cached_leaf(cache, addr) : perf_find_leaf(addr);
 
-	if (missing & PERF_SAMPLE_DATA_PAGE_SIZE)
+	if (wanted & PERF_SAMPLE_DATA_PAGE_SIZE)
 		perf_sample_save_data_page_size(data, leaf.size);
 
-	if (!(missing & PERF_SAMPLE_PHYS_ADDR))
+	if (!(wanted & PERF_SAMPLE_PHYS_ADDR))
 		return;
-
-	if (user)
-		perf_sample_save_phys_addr(data, is_user_task(current) ? leaf.phys_addr : 0);
+	if (!user)
+		perf_sample_save_phys_addr(data, perf_linear_map_phys(addr));
+	else if (leaf.user_memory && is_user_task(current))
+		perf_sample_save_phys_addr(data, leaf.phys_addr + (addr - leaf.start));
 	else
-		perf_sample_save_phys_addr(data, perf_linear_map_phys(data->addr));
+		perf_sample_save_phys_addr(data, 0);
 }
 
 /**
@@ -138,7 +180,7 @@ static void perf_walk_data_page(struct perf_sample_data *data, u64 missing)
 u64 perf_sample_walk_pages(struct perf_sample_data *data, u64 missing)
 {
 	if (missing & (PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE))
-		perf_walk_data_page(data, missing);
+		perf_sample_save_data_page(data, missing, NULL);
 
 	if (missing & PERF_SAMPLE_CODE_PAGE_SIZE)
 		perf_sample_save_code_page_size(data, perf_find_leaf(data->ip).size);

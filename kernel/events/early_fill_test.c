@@ -67,29 +67,39 @@ static void expect_fallback(struct kunit *test, unsigned long addr, u64 phys_add
 	KUNIT_EXPECT_EQ(test, data.data_page_size, size);
 }
 
-/* Prepares the sample, and counts how often that reads the PTE of data->addr. */
-static u64 walks_to_prepare(struct kunit *test, struct perf_sample_data *data, u64 sample_type)
+/* Starts to count reads of the PTE of @addr. */
+static struct perf_event *watch_walks(struct kunit *test, unsigned long addr)
 {
-	struct perf_event *watch, *event = event_sampling(test, sample_type);
 	int cpu = raw_smp_processor_id();
 	struct perf_event_attr attr;
-	u64 walks, enabled, running;
+	struct perf_event *watch;
 
 	hw_breakpoint_init(&attr);
-	attr.bp_addr = (unsigned long)pte_offset_kernel(pmd_off(current->mm, data->addr),
-							data->addr);
+	attr.bp_addr = (unsigned long)pte_offset_kernel(pmd_off(current->mm, addr), addr);
 	attr.bp_len = HW_BREAKPOINT_LEN_8;
 	attr.bp_type = HW_BREAKPOINT_RW;
 	/* arm64 watches kernel addresses only for a whole CPU. */
 	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
 	watch = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, watch);
+	return watch;
+}
 
-	prepare_as_user(data, event);
+static u64 walks_seen(struct perf_event *watch)
+{
+	u64 enabled, running, walks = perf_event_read_value(watch, &enabled, &running);
 
-	walks = perf_event_read_value(watch, &enabled, &running);
 	unregister_hw_breakpoint(watch);
 	return walks;
+}
+
+static u64 walks_to_prepare(struct kunit *test, struct perf_sample_data *data, u64 sample_type)
+{
+	struct perf_event *event = event_sampling(test, sample_type);
+	struct perf_event *watch = watch_walks(test, data->addr);
+
+	prepare_as_user(data, event);
+	return walks_seen(watch);
 }
 
 static void saved_fields_cost_no_walk(struct kunit *test)
@@ -168,6 +178,57 @@ static void huge_page_keeps_its_offset(struct kunit *test)
 		kunit_skip(test, "the mapping got no transparent huge page");
 
 	expect_fallback(test, addr, phys_addr, PMD_SIZE);
+}
+
+static void expect_cached(struct kunit *test, struct perf_page_cache *cache, unsigned long addr,
+			  u64 phys_addr, u64 size)
+{
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, addr, 1);
+	scoped_guard(irqsave) {
+		current->flags &= ~PF_KTHREAD;
+		perf_sample_save_data_page(&data, DATA_FIELDS, cache);
+		current->flags |= PF_KTHREAD;
+	}
+	KUNIT_EXPECT_EQ(test, data.phys_addr, phys_addr);
+	KUNIT_EXPECT_EQ(test, data.data_page_size, size);
+}
+
+/* With more pages than the cache holds, of which the watched one comes first. */
+static void cache_walks_a_page_once_in_a_run(struct kunit *test)
+{
+	struct perf_page_cache *cache = kunit_kmalloc(test, sizeof(*cache), GFP_KERNEL);
+	unsigned long addr = map_untouched(test, PAGE_SIZE);
+	unsigned long absent = map_untouched(test, PERF_PAGE_CACHE_SLOTS * PAGE_SIZE);
+	u64 phys_addr = touch(test, addr);
+	struct perf_event *watch;
+
+	KUNIT_ASSERT_NOT_NULL(test, cache);
+	watch = watch_walks(test, addr);
+	for (int run = 0; run < 2; run++) {
+		perf_page_cache_reset(cache);
+		for (unsigned long each = 0; each < PERF_PAGE_CACHE_SLOTS; each++) {
+			expect_cached(test, cache, addr + each, phys_addr + each, PAGE_SIZE);
+			expect_cached(test, cache, absent + each * PAGE_SIZE, 0, 0);
+		}
+	}
+	KUNIT_EXPECT_EQ(test, walks_seen(watch), 2);
+}
+
+static void cache_holds_a_huge_page_as_one(struct kunit *test)
+{
+	struct perf_page_cache *cache = kunit_kzalloc(test, sizeof(*cache), GFP_KERNEL);
+	unsigned long addr = ALIGN(map_untouched(test, 2 * PMD_SIZE), PMD_SIZE);
+	u64 phys_addr = touch(test, addr);
+
+	KUNIT_ASSERT_NOT_NULL(test, cache);
+	if (!pmd_leaf(pmdp_get(pmd_off(current->mm, addr))))
+		kunit_skip(test, "the mapping got no transparent huge page");
+
+	for (unsigned long offset = OFFSET; offset < PMD_SIZE; offset += PAGE_SIZE)
+		expect_cached(test, cache, addr + offset, phys_addr + offset, PMD_SIZE);
+	KUNIT_EXPECT_EQ(test, cache->nr, 1);
 }
 
 static void absent_page_is_unknown(struct kunit *test)
@@ -289,6 +350,8 @@ static struct kunit_case early_fill_cases[] = {
 	KUNIT_CASE(walk_for_one_field_keeps_the_other),
 	KUNIT_CASE(code_page_size_falls_back_to_the_ip),
 	KUNIT_CASE(huge_page_keeps_its_offset),
+	KUNIT_CASE(cache_walks_a_page_once_in_a_run),
+	KUNIT_CASE(cache_holds_a_huge_page_as_one),
 	KUNIT_CASE(absent_page_is_unknown),
 	KUNIT_CASE(special_page_has_only_a_size),
 	KUNIT_CASE(kernel_thread_has_no_user_phys_addr),

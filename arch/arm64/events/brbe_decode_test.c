@@ -254,7 +254,8 @@ static void a_full_buffer_of_each_depth_keeps_its_order(struct kunit *test)
 			KUNIT_EXPECT_EQ(test, (unsigned int)entries(test)[i].cycles, i + 1);
 		}
 
-		KUNIT_ASSERT_EQ(test, build(test, BRANCH(CALL) | BRANCH(KERNEL), ANY_K, records, depth),
+		KUNIT_ASSERT_EQ(test,
+				build(test, BRANCH(CALL) | BRANCH(KERNEL), ANY_K, records, depth),
 				depth / 2);
 		KUNIT_EXPECT_EQ(test, (unsigned int)entries(test)[depth / 2 - 2].cycles,
 				(depth - 3) + (depth - 2));

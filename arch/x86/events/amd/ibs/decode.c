@@ -2,6 +2,7 @@
 /*
  * From IBS register values to counts and sample fields.
  */
+#include <linux/bitfield.h>
 #include <linux/mem_encrypt.h>
 #include <linux/perf_early_fill.h>
 #include <linux/sizes.h>
@@ -9,12 +10,21 @@
 #include "decode.h"
 
 #define IBS_OP_MIN_PERIOD	0x90
+#define IBS_OP_LDLAT_THRESHOLD	GENMASK_ULL(62, 59)
+#define IBS_OP_LDLAT_ENABLE	BIT_ULL(63)
 #define IBS_PHYS_ADDR_MASK	GENMASK_ULL(51, 0)
 
 #define HIT_IN(lvl, lvl_num) \
 	(PERF_MEM_S(LVL, lvl) | PERF_MEM_S(LVL, HIT) | PERF_MEM_S(LVLNUM, lvl_num))
 #define REMOTE(hops)		(PERF_MEM_S(REMOTE, REMOTE) | PERF_MEM_S(HOPS, hops))
 #define LEVEL_NA		(PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA))
+
+/* Zen 6 has the family's other models. */
+static bool is_zen5(u8 family, u8 model)
+{
+	return family == 0x1a && (model <= 0x4f || (model >= 0x60 && model <= 0x7f) ||
+				  (model >= 0xd0 && model <= 0xd7));
+}
 
 struct ibs_hw ibs_describe_hw(u32 caps, u8 family, u8 model, bool hypervisor)
 {
@@ -24,6 +34,7 @@ struct ibs_hw ibs_describe_hw(u32 caps, u8 family, u8 model, bool hypervisor)
 		.reports_hit_state = family < 0x19 || (caps & IBS_CAPS_ZEN4),
 		.milan_errata = family == 0x19 && model <= 0x0f,
 		.fetch_reload_on_enable = family < 0x19,
+		.ldlat_needs_l3_filter = is_zen5(family, model),
 	};
 }
 
@@ -93,6 +104,18 @@ u64 ibs_next_span(const struct ibs_hw *hw, enum ibs_kind kind, u64 left)
 	return min(round_down(left - shortest, IBS_PERIOD_STEP), longest);
 }
 
+/* The hardware filters in steps, so round down and leave the rest to software. */
+u64 ibs_ldlat_to_ctl(const struct ibs_hw *hw, unsigned int ldlat)
+{
+	return FIELD_PREP(IBS_OP_LDLAT_THRESHOLD, ldlat / IBS_LDLAT_STEP - 1) |
+	       IBS_OP_LDLAT_ENABLE | (hw->ldlat_needs_l3_filter ? IBS_OP_L3MISSONLY : 0);
+}
+
+bool ibs_op_slower_than(union ibs_op_data3 data3, unsigned int ldlat)
+{
+	return data3.ld_op && data3.dc_miss && data3.dc_miss_lat > ldlat;
+}
+
 static bool op_is_memory(union ibs_op_data3 data3)
 {
 	return data3.ld_op || data3.st_op;
@@ -109,6 +132,24 @@ static bool op_has_phys_addr(const struct ibs_hw *hw, union ibs_op_data3 data3)
 		return false;
 
 	return data3.dc_lin_addr_valid || !(hw->caps & IBS_CAPS_ZEN4);
+}
+
+bool ibs_op_has_rip(const struct ibs_hw *hw, union ibs_op_data data)
+{
+	return !data.op_rip_invalid || !(hw->caps & IBS_CAPS_RIPINVALIDCHK);
+}
+
+/* An address that does not apply to this op is an earlier one's, of any privilege. */
+void ibs_op_clear_stale(const struct ibs_hw *hw, struct ibs_op_regs *regs)
+{
+	if (!ibs_op_has_rip(hw, regs->data))
+		regs->rip = 0;
+	if (!regs->data3.dc_lin_addr_valid)
+		regs->lin_addr = 0;
+	if (!regs->data3.dc_phy_addr_valid)
+		regs->phys_addr = 0;
+	if (!regs->data.op_brn_ret)
+		regs->branch_target = 0;
 }
 
 /* Erratum 1293: L2Miss and OP_DATA2 are wrong for these ops. */

@@ -384,6 +384,15 @@ static void spans_stay_within_the_counter(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ibs_next_span(&hw, IBS_FETCH, 0x300000), 0xffff0);
 }
 
+static void only_zen5_adds_the_l3_filter_to_ldlat(struct kunit *test)
+{
+	struct ibs_hw zen5 = hw_of(ZEN5), zen6 = ibs_describe_hw(0x9fbff, 0x1a, 0x50, false);
+
+	KUNIT_EXPECT_EQ(test, ibs_ldlat_to_ctl(&zen5, 255), 0x8000000000010000);
+	KUNIT_EXPECT_EQ(test, ibs_ldlat_to_ctl(&zen6, 256), 0x8800000000000000);
+	KUNIT_EXPECT_EQ(test, ibs_ldlat_to_ctl(&zen6, 2048), 0xf800000000000000);
+}
+
 static struct kunit_case ibs_decode_cases[] = {
 	KUNIT_CASE_PARAM(memory_level, level_gen_params),
 	KUNIT_CASE(hitm_needs_a_modified_line_in_a_cache),
@@ -394,6 +403,7 @@ static struct kunit_case ibs_decode_cases[] = {
 	KUNIT_CASE_PARAM(code_page_size, code_size_gen_params),
 	KUNIT_CASE_PARAM(registers_needed, needs_gen_params),
 	KUNIT_CASE_PARAM(published_sample, published_gen_params),
+	KUNIT_CASE(only_zen5_adds_the_l3_filter_to_ldlat),
 	KUNIT_CASE(periods_and_counts),
 	KUNIT_CASE(spans_stay_within_the_counter),
 	{}

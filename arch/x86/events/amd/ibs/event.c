@@ -7,11 +7,21 @@
 #define AMD_EVENT_CYCLES	0x76
 #define AMD_EVENT_RETIRED_OPS	0xc1
 
-/* The units cannot filter. Only exclude_guest is done, in software. */
+/*
+ * The units cannot filter. Software drops samples by privilege level and for
+ * exclude_guest, whether or not "swfilt" asks for that.
+ */
 static bool ibs_excludes_too_much(const struct perf_event_attr *attr)
 {
-	return attr->exclude_user || attr->exclude_kernel || attr->exclude_hv ||
-	       attr->exclude_idle || attr->exclude_host;
+	return attr->exclude_idle || attr->exclude_host;
+}
+
+/* Decided at open: neither the NMI nor a task that inherits the event is the opener. */
+static bool ibs_hides_phys_addr(const struct perf_event *event)
+{
+	if (event->parent)
+		return event->parent->hw.flags & IBS_HIDE_PHYS_ADDR;
+	return (event->attr.sample_type & PERF_SAMPLE_RAW) && perf_allow_kernel();
 }
 
 /* Such a group could never be scheduled. */
@@ -50,7 +60,7 @@ static int ibs_init_period(struct perf_event *event, enum ibs_kind kind)
 			return -EINVAL;
 
 		/* Children are initialised from this attr, and must not find both. */
-		event->attr.config = hwc->config;
+		event->attr.config &= ibs_option_mask(&ibs_hw, kind);
 		event->attr.sample_period = period;
 	}
 
@@ -65,6 +75,7 @@ int ibs_event_init(struct perf_event *event)
 	enum ibs_kind kind = ibs_unit_of(event)->kind;
 	u64 period_mask = ibs_period_to_ctl(kind, ibs_max_period(&ibs_hw, kind));
 	u64 option_mask = ibs_option_mask(&ibs_hw, kind);
+	unsigned int ldlat = ibs_ldlat(event);
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
@@ -74,8 +85,13 @@ int ibs_event_init(struct perf_event *event)
 		return -EOPNOTSUPP;
 	if (ibs_excludes_too_much(&event->attr) || ibs_group_has_unit(event))
 		return -EINVAL;
+	if (ldlat && (ldlat < IBS_LDLAT_STEP || ldlat > IBS_LDLAT_MAX))
+		return -EINVAL;
 
 	event->hw.config = event->attr.config & option_mask;
+	if (ldlat)
+		event->hw.config |= ibs_ldlat_to_ctl(&ibs_hw, ldlat);
+	event->hw.flags = ibs_hides_phys_addr(event) ? IBS_HIDE_PHYS_ADDR : 0;
 	return ibs_init_period(event, kind);
 }
 

@@ -21,6 +21,9 @@
 
 #include "decode.h"
 
+/* In hw_perf_event::flags: whoever opened the event may not see physical addresses. */
+#define IBS_HIDE_PHYS_ADDR	BIT(0)
+
 struct ibs_unit {
 	struct pmu pmu;
 	enum ibs_kind kind;
@@ -39,10 +42,19 @@ static inline struct ibs_unit *ibs_unit_of(const struct perf_event *event)
 	return container_of(event->pmu, struct ibs_unit, pmu);
 }
 
+/* The latency that the event's loads must exceed, or 0 to take every op. */
+static inline unsigned int ibs_ldlat(const struct perf_event *event)
+{
+	if (ibs_unit_of(event)->kind != IBS_OP || !(ibs_hw.caps & IBS_CAPS_LOAD_LATENCY))
+		return 0;
+	return event->attr.config1 & IBS_LDLAT_MASK;
+}
+
 int ibs_event_init(struct perf_event *event);
 int ibs_check_period(struct perf_event *event, u64 period);
 
 int ibs_handle_nmi(unsigned int type, struct pt_regs *regs);
+int ibs_handle_unknown_nmi(unsigned int type, struct pt_regs *regs);
 void ibs_suspend_units(void);
 void ibs_resume_units(void);
 

@@ -31,7 +31,7 @@ struct ibs_sample {
 	unsigned int nr_raw;
 	struct {
 		u32 caps;
-		u64 regs[sizeof(struct ibs_op_regs) / sizeof(u64) + 2];
+		u64 regs[sizeof(struct ibs_op_regs) / sizeof(u64) + 1];
 	} __packed raw;
 };
 
@@ -48,58 +48,90 @@ static void ibs_append_raw(struct ibs_sample *sample, u64 value)
 	sample->raw.regs[sample->nr_raw++] = value;
 }
 
-static void ibs_read_op(struct ibs_sample *sample, u64 ctl, u64 sample_type)
+/* By the tagged op's own address, since the NMI may land on the other side. */
+static bool ibs_level_excluded(const struct perf_event *event, const struct ibs_sample *sample,
+			       struct pt_regs *nmi_regs)
 {
-	bool raw = sample_type & PERF_SAMPLE_RAW;
+	bool kernel = sample->exact ? kernel_ip(sample->ip) : !user_mode(nmi_regs);
+
+	return kernel ? event->attr.exclude_kernel : event->attr.exclude_user;
+}
+
+static void ibs_make_raw_op(struct ibs_sample *sample, struct ibs_op_regs *regs, bool hide_phys)
+{
+	if (hide_phys)
+		regs->phys_addr = 0;
+
+	memcpy(sample->raw.regs, regs, sizeof(*regs));
+	sample->nr_raw = sizeof(*regs) / sizeof(u64) - !(ibs_hw.caps & IBS_CAPS_BRNTRGT);
+	if (ibs_hw.caps & IBS_CAPS_OPDATA4)
+		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSOPDATA4));
+}
+
+/* This and the next return false if the event is to have no sample after all. */
+static bool ibs_read_op(struct ibs_sample *sample, const struct perf_event *event, u64 ctl,
+			struct pt_regs *nmi_regs)
+{
+	unsigned int needs = 0, ldlat = ibs_ldlat(event);
+	u64 sample_type = event->attr.sample_type;
 	struct ibs_op_regs regs = { .ctl.val = ctl };
-	unsigned int needs = 0;
+	bool raw = sample_type & PERF_SAMPLE_RAW;
 
 	regs.rip = ibs_rdmsr(MSR_AMD64_IBSOPRIP);
 	regs.data.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA);
 	sample->ip = regs.rip;
-	sample->exact = !regs.data.op_rip_invalid || !(ibs_hw.caps & IBS_CAPS_RIPINVALIDCHK);
+	sample->exact = ibs_op_has_rip(&ibs_hw, regs.data);
+	if (ibs_level_excluded(event, sample, nmi_regs))
+		return false;
 
-	if (raw || (sample_type & IBS_MEMORY_FIELDS)) {
+	if (raw || ldlat || (sample_type & IBS_MEMORY_FIELDS)) {
 		regs.data3.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA3);
 		needs = raw ? ~0U : ibs_op_needs(&ibs_hw, regs.data3, sample_type);
 	}
+	if (ldlat && !ibs_op_slower_than(regs.data3, ldlat))
+		return false;
+
 	if (needs & IBS_NEED_DATA2)
 		regs.data2.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA2);
 	if (needs & IBS_NEED_LIN_ADDR)
 		regs.lin_addr = ibs_rdmsr(MSR_AMD64_IBSDCLINAD);
 	if (needs & IBS_NEED_PHYS_ADDR)
 		regs.phys_addr = ibs_rdmsr(MSR_AMD64_IBSDCPHYSAD);
+	if (raw && (ibs_hw.caps & IBS_CAPS_BRNTRGT))
+		regs.branch_target = ibs_rdmsr(MSR_AMD64_IBSBRTARGET);
+
+	/* A user's op can reach the kernel: SYSCALL branches there, and MOV DS loads from it. */
+	if (event->attr.exclude_kernel) {
+		ibs_op_clear_stale(&ibs_hw, &regs);
+		if (kernel_ip(regs.lin_addr) || kernel_ip(regs.branch_target))
+			return false;
+	}
 
 	ibs_op_fill(&ibs_hw, &regs, sample_type, &sample->data);
-	if (!raw)
-		return;
-
-	memcpy(sample->raw.regs, &regs, sizeof(regs));
-	sample->nr_raw = sizeof(regs) / sizeof(u64);
-	if (ibs_hw.caps & IBS_CAPS_BRNTRGT)
-		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSBRTARGET));
-	if (ibs_hw.caps & IBS_CAPS_OPDATA4)
-		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSOPDATA4));
+	if (raw)
+		ibs_make_raw_op(sample, &regs, event->hw.flags & IBS_HIDE_PHYS_ADDR);
+	return true;
 }
 
-/* Returns false if there is no sample after all. */
-static bool ibs_read_fetch(struct ibs_sample *sample, u64 ctl, u64 sample_type)
+static bool ibs_read_fetch(struct ibs_sample *sample, const struct perf_event *event, u64 ctl,
+			   struct pt_regs *nmi_regs)
 {
+	bool hide_phys = event->hw.flags & IBS_HIDE_PHYS_ADDR;
+
 	sample->ip = ibs_rdmsr(MSR_AMD64_IBSFETCHLINAD);
 	sample->exact = true;
-
 	/* Erratum 1197: leaving the CC6 sleep state can produce an empty sample. */
-	if (!sample->ip && ibs_hw.milan_errata)
+	if ((!sample->ip && ibs_hw.milan_errata) || ibs_level_excluded(event, sample, nmi_regs))
 		return false;
 
 	ibs_fetch_fill(&ibs_hw, (union ibs_fetch_ctl) { .val = ctl }, &sample->data);
-	if (!(sample_type & PERF_SAMPLE_RAW))
+	if (!(event->attr.sample_type & PERF_SAMPLE_RAW))
 		return true;
 
 	sample->nr_raw = 0;
 	ibs_append_raw(sample, ctl);
 	ibs_append_raw(sample, sample->ip);
-	ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_IBSFETCHPHYSAD));
+	ibs_append_raw(sample, hide_phys ? 0 : ibs_rdmsr(MSR_AMD64_IBSFETCHPHYSAD));
 	if (ibs_hw.caps & IBS_CAPS_FETCHCTLEXTD)
 		ibs_append_raw(sample, ibs_rdmsr(MSR_AMD64_ICIBSEXTDCTL));
 	return true;
@@ -140,9 +172,9 @@ static int ibs_overflow(struct perf_event *event, struct ibs_sample *sample,
  */
 int ibs_deliver(struct perf_event *event, u64 ctl, u64 period, struct pt_regs *nmi_regs)
 {
-	u64 sample_type = event->attr.sample_type;
 	struct perf_raw_record raw;
 	struct ibs_sample sample;
+	bool wanted;
 
 	/* This is where the NMI landed; near a VM entry or exit, the op may be across it. */
 	if (event->attr.exclude_guest && perf_guest_state())
@@ -150,11 +182,13 @@ int ibs_deliver(struct perf_event *event, u64 ctl, u64 period, struct pt_regs *n
 
 	perf_sample_data_init(&sample.data, 0, period);
 	if (ibs_unit_of(event)->kind == IBS_OP)
-		ibs_read_op(&sample, ctl, sample_type);
-	else if (!ibs_read_fetch(&sample, ctl, sample_type))
+		wanted = ibs_read_op(&sample, event, ctl, nmi_regs);
+	else
+		wanted = ibs_read_fetch(&sample, event, ctl, nmi_regs);
+	if (!wanted)
 		return perf_event_account_interrupt(event);
 
-	if (sample_type & PERF_SAMPLE_RAW) {
+	if (event->attr.sample_type & PERF_SAMPLE_RAW) {
 		sample.raw.caps = ibs_hw.caps;
 		raw.frag = (struct perf_raw_frag) {
 			.data = &sample.raw,

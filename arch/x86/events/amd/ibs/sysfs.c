@@ -23,16 +23,26 @@ struct ibs_file {
 static struct attribute *ibs_fetch_formats[] = {
 	IBS_FILE(rand_en, "config:57", IBS_CAPS_AVAIL),
 	IBS_FILE(l3missonly, "config:59", IBS_CAPS_ZEN4),
+	IBS_FILE(swfilt, "config2:0", IBS_CAPS_AVAIL),
 	NULL
 };
 
 static struct attribute *ibs_op_formats[] = {
 	IBS_FILE(cnt_ctl, "config:19", IBS_CAPS_OPCNT),
 	IBS_FILE(l3missonly, "config:16", IBS_CAPS_ZEN4),
+	IBS_FILE(ldlat, "config1:0-11", IBS_CAPS_LOAD_LATENCY),
+	IBS_FILE(swfilt, "config2:0", IBS_CAPS_AVAIL),
 	NULL
 };
 
-static struct attribute *ibs_caps[] = {
+static struct attribute *ibs_fetch_caps[] = {
+	IBS_FILE(zen4_ibs_extensions, "1", IBS_CAPS_ZEN4),
+	NULL
+};
+
+static struct attribute *ibs_op_caps[] = {
+	IBS_FILE(ldlat, "1", IBS_CAPS_LOAD_LATENCY),
+	IBS_FILE(dtlb_pgsize, "1", IBS_CAPS_DTLB_PAGE_SIZE),
 	IBS_FILE(zen4_ibs_extensions, "1", IBS_CAPS_ZEN4),
 	NULL
 };
@@ -51,12 +61,12 @@ static umode_t ibs_file_mode(struct kobject *kobj, struct attribute *attr, int i
 
 const struct attribute_group *ibs_fetch_groups[] = {
 	IBS_GROUP("format", ibs_fetch_formats),
-	IBS_GROUP("caps", ibs_caps),
+	IBS_GROUP("caps", ibs_fetch_caps),
 	NULL
 };
 
 const struct attribute_group *ibs_op_groups[] = {
 	IBS_GROUP("format", ibs_op_formats),
-	IBS_GROUP("caps", ibs_caps),
+	IBS_GROUP("caps", ibs_op_caps),
 	NULL
 };

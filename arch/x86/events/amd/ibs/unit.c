@@ -18,6 +18,15 @@
  */
 #define IBS_LATE_NMI_JIFFIES	HZ
 
+/*
+ * A stop leaves at most one NMI on its way. But NMI_LOCAL handlers are not told
+ * what the others did, so a counter's NMI can spend the claim to it. A second
+ * claim is therefore kept for an NMI that nobody at all has wanted. That alone
+ * will not do, since some watchdogs panic at the sight of one.
+ */
+#define IBS_CLAIM_LOCAL		2
+#define IBS_CLAIM_UNKNOWN	1
+
 /**
  * struct ibs_cpu_unit - one unit of one CPU, shared only with that CPU's NMI
  * @event: the event that has the unit
@@ -25,7 +34,7 @@
  *	   owns the control register, and accounts for what it counted.
  * @first_count: the value that the counter was armed with
  * @last_span: the current span ends the period, so its sample is wanted
- * @nmi_owed: a stop may have left an NMI on its way
+ * @nmi_claims: how many empty NMIs a stop may yet explain
  * @nmi_deadline: when to give up on that NMI, in jiffies
  * @suspended: system suspend stopped @event
  */
@@ -34,7 +43,7 @@ struct ibs_cpu_unit {
 	bool armed;
 	u8 first_count;
 	bool last_span;
-	bool nmi_owed;
+	u8 nmi_claims;
 	unsigned long nmi_deadline;
 	bool suspended;
 };
@@ -122,7 +131,7 @@ static void ibs_stop(struct perf_event *event, int flags)
 
 	if (READ_ONCE(state->armed)) {
 		WRITE_ONCE(state->nmi_deadline, jiffies + IBS_LATE_NMI_JIFFIES);
-		WRITE_ONCE(state->nmi_owed, true);
+		WRITE_ONCE(state->nmi_claims, IBS_CLAIM_LOCAL);
 	}
 
 	/* Up to here an NMI may still take a sample, and re-arm or throttle. */
@@ -203,22 +212,30 @@ static bool ibs_serve(const struct ibs_unit *unit, struct pt_regs *regs)
 	return true;
 }
 
-static bool ibs_claim_late_nmi(const struct ibs_unit *unit)
+static bool ibs_claim_late_nmi(u8 claim)
 {
-	struct ibs_cpu_unit *state = ibs_this_cpu(unit);
+	for (int kind = 0; kind < IBS_NR_UNITS; kind++) {
+		struct ibs_cpu_unit *state = ibs_this_cpu(&ibs_units[kind]);
 
-	if (!READ_ONCE(state->nmi_owed))
-		return false;
-
-	WRITE_ONCE(state->nmi_owed, false);
-	return time_before(jiffies, READ_ONCE(state->nmi_deadline));
+		if (READ_ONCE(state->nmi_claims) != claim)
+			continue;
+		WRITE_ONCE(state->nmi_claims, claim - 1);
+		if (time_before(jiffies, READ_ONCE(state->nmi_deadline)))
+			return true;
+	}
+	return false;
 }
+
+int ibs_handle_unknown_nmi(unsigned int type, struct pt_regs *regs)
+{
+	return ibs_claim_late_nmi(IBS_CLAIM_UNKNOWN);
+}
+NOKPROBE_SYMBOL(ibs_handle_unknown_nmi);
 
 /*
  * Returns the number of units served: after more than one, the NMI core forgives
  * the empty NMI that follows. A claim is spent only on an NMI that no IBS
- * sample explains, or one unit's sample would use up the other's claim. Another
- * handler's NMI can still spend it: we are not told what the others did.
+ * sample explains, or one unit's sample would use up the other's claim.
  */
 int ibs_handle_nmi(unsigned int type, struct pt_regs *regs)
 {
@@ -228,8 +245,7 @@ int ibs_handle_nmi(unsigned int type, struct pt_regs *regs)
 	served = ibs_serve(&ibs_units[IBS_FETCH], regs);
 	served += ibs_serve(&ibs_units[IBS_OP], regs);
 	if (!served)
-		return ibs_claim_late_nmi(&ibs_units[IBS_FETCH]) ||
-		       ibs_claim_late_nmi(&ibs_units[IBS_OP]);
+		return ibs_claim_late_nmi(IBS_CLAIM_LOCAL);
 
 	inc_irq_stat(apic_perf_irqs);
 	perf_sample_event_took(sched_clock() - start);
