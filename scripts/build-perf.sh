@@ -22,7 +22,7 @@ if [[ $arch == arm64 ]]; then
 		"EXTRA_CFLAGS=--sysroot=$source_dir" "LDFLAGS=--sysroot=$source_dir"
 	)
 else
-	options+=(JEVENTS_MODEL=amdzen4)
+	options+=("JEVENTS_MODEL=amdzen2,amdzen3,amdzen4,amdzen5,haswell,skylake,skylakex,sapphirerapids")
 fi
 
 compile() {

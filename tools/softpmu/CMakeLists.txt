@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-add_library(common STATIC common/channel.cpp common/posix.cpp)
+add_library(common STATIC common/channel.cpp common/files.cpp common/posix.cpp)
 target_include_directories(common PUBLIC .)
 
 add_executable(init
@@ -25,16 +25,18 @@ pkg_check_modules(glib REQUIRED glib-2.0)
 
 add_library(model STATIC
   model/amd_counters.cpp model/amd_cpu.cpp model/arm_counters.cpp model/arm_cpu.cpp
-  model/arm_decode.cpp model/brbe.cpp model/core.cpp model/ibs_fetch.cpp model/ibs_op.cpp
-  model/memory_system.cpp model/preset.cpp model/statistics.cpp model/tlb.cpp model/x86_decode.cpp)
+  model/arm_decode.cpp model/brbe.cpp model/core.cpp model/fabric.cpp model/ibs_fetch.cpp
+  model/ibs_op.cpp model/intel_counters.cpp model/intel_cpu.cpp model/intel_events.cpp
+  model/lbr.cpp model/memory_system.cpp model/pebs.cpp model/preset.cpp model/replay.cpp
+  model/statistics.cpp model/tlb.cpp model/x86_cpu.cpp model/x86_decode.cpp)
 target_include_directories(model PUBLIC .)
-target_link_libraries(model PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(model PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 add_library(plugin OBJECT plugin/arguments.cpp plugin/feed.cpp plugin/plugin.cpp)
 target_include_directories(plugin SYSTEM PUBLIC ${LIB_DIR}/x86_64/qemu/include ${glib_INCLUDE_DIRS})
 # Each guest access calls into QEMU, and a PLT stub would add a jump to each.
 target_compile_options(plugin PRIVATE -fno-plt)
-target_link_libraries(plugin PUBLIC model fmt::fmt)
+target_link_libraries(plugin PUBLIC common model fmt::fmt)
 
 foreach(guest x86_64 arm64)
   add_library(plugin-${guest} MODULE plugin/${guest}.cpp)
@@ -45,8 +47,8 @@ endforeach()
 
 add_library(runner STATIC
   runner/command_line.cpp runner/console_log.cpp runner/host.cpp runner/installation.cpp
-  runner/kernel.cpp runner/launch_plan.cpp runner/qemu_process.cpp runner/session.cpp
-  runner/shares.cpp)
+  runner/kernel.cpp runner/launch_plan.cpp runner/nodes.cpp runner/qemu_process.cpp
+  runner/session.cpp runner/shares.cpp)
 target_compile_definitions(runner PRIVATE SOFTPMU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runner PUBLIC common model fmt::fmt PRIVATE CLI11::CLI11)
 

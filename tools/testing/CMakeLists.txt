@@ -11,16 +11,19 @@ if(CMAKE_CROSSCOMPILING)
 else()
   find_package(GTest REQUIRED)
   set(guest_sources
-    guest/ibs_abi_test.cpp guest/ibs_sample_test.cpp guest/ibs_unit_test.cpp
-    guest/page_fields_test.cpp)
+    guest/ibs_abi_test.cpp guest/ibs_fault_test.cpp guest/ibs_replay_test.cpp
+    guest/ibs_sample_test.cpp guest/ibs_unit_test.cpp guest/ibs_user_test.cpp guest/lbr_test.cpp
+    guest/page_fields_test.cpp guest/pebs_fault_test.cpp guest/pebs_test.cpp)
 endif()
 
-add_library(support STATIC support/process.cpp workloads/loops_${ARCH}.cpp workloads/memory.cpp)
+add_library(support STATIC
+  guest/perf_event.cpp guest/sample.cpp support/process.cpp workloads/loops_${ARCH}.cpp
+  workloads/memory.cpp)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC common)
 target_compile_options(support PRIVATE -O2)
 
-add_executable(workload workloads/workload.cpp)
+add_executable(workload workloads/sharing.cpp workloads/workload.cpp)
 target_link_libraries(workload PRIVATE support)
 target_compile_options(workload PRIVATE -O2)
 # Loading libstdc++ would add millions of instructions to the known counts.
@@ -30,8 +33,10 @@ add_executable(hot_edges workloads/hot_edges.cpp)
 target_compile_options(hot_edges PRIVATE -O2 -g2)
 target_link_options(hot_edges PRIVATE -Wl,--emit-relocs)
 
-add_executable(guest_tests guest/counters_test.cpp guest/perf_event.cpp ${guest_sources})
-target_link_libraries(guest_tests PRIVATE support GTest::gmock_main)
+add_executable(guest_tests
+  guest/core_test.cpp guest/counters_test.cpp guest/main.cpp guest/random_events_test.cpp
+  ${guest_sources})
+target_link_libraries(guest_tests PRIVATE support GTest::gmock)
 target_link_options(guest_tests PRIVATE -static-libstdc++)
 
 add_custom_target(test-programs DEPENDS workload hot_edges guest_tests)
@@ -39,16 +44,23 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+add_executable(dump_ibs workloads/dump_ibs.cpp)
+target_link_libraries(dump_ibs PRIVATE support)
+
 add_executable(unit_tests
-  unit/amd_cpu_test.cpp unit/arm_cpu_test.cpp unit/branch_test.cpp unit/memory_test.cpp
-  unit/runner_test.cpp)
+  unit/amd_cpu_test.cpp unit/arm_cpu_test.cpp unit/branch_test.cpp unit/fabric_test.cpp
+  unit/intel_cpu_test.cpp unit/memory_test.cpp unit/replay_file_test.cpp unit/runner_test.cpp)
 target_link_libraries(unit_tests PRIVATE runner support GTest::gmock_main)
 
 add_executable(system_tests
   system/accuracy_test.cpp system/branch_stack_test.cpp system/build_test.cpp
-  system/mem_report_test.cpp system/perf_tool_test.cpp system/run_test.cpp)
+  system/disassembly.cpp system/intel_test.cpp system/mem_report_test.cpp
+  system/ordinary_user_test.cpp system/perf_tool_test.cpp system/replay_test.cpp
+  system/run_test.cpp system/topology_test.cpp)
 target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
-target_link_libraries(system_tests PRIVATE support nlohmann_json::nlohmann_json GTest::gmock_main)
+find_package(fmt REQUIRED)
+target_link_libraries(system_tests PRIVATE
+  support fmt::fmt nlohmann_json::nlohmann_json GTest::gmock_main)
 
-add_dependencies(test-programs unit_tests system_tests)
+add_dependencies(test-programs dump_ibs unit_tests system_tests)
 include(runs.cmake)

@@ -8,51 +8,15 @@ function(host_tests program prefix filter)
 endfunction()
 
 host_tests(unit_tests unit * LABELS unit)
-host_tests(system_tests system -Slow*:Build.*:*PerfsBranchTest* LABELS system)
+host_tests(system_tests system -Slow*:Build.*:*PerfsBranchTest*:*FalseSharing* LABELS system)
+# Its two threads must really run at once.
+host_tests(system_tests system *FalseSharing* LABELS system PROCESSORS 2)
 # The longest test goes first, so that the others run beside it.
 host_tests(system_tests system Ours/PerfsBranchTest* LABELS system COST 1000)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
 host_tests(system_tests system Slow* LABELS slow)
 
-# guest_test(ARCHITECTURE NAME FILTER [SOFTPMU_OPTION...]): runs some of guest_tests in one boot.
-set(cpu_x86_64 zen4)
-set(cpu_arm64 neoverse-v3)
-function(guest_test architecture name filter)
-  add_test(NAME guest.${name} WORKING_DIRECTORY ${BUILD_DIR}/tests/${architecture}
-    COMMAND softpmu run --cpu ${cpu_${architecture}} --timeout 300 ${ARGN}
-      -- ./guest_tests --gtest_filter=${filter})
-  set(label guest)
-  if("${ARGN}" MATCHES "mainline|options-off")
-    set(label slow)
-  endif()
-  set_tests_properties(guest.${name} PROPERTIES
-    LABELS ${label} FAIL_REGULAR_EXPRESSION "SKIPPED;Running 0 tests")
-endfunction()
-
-guest_test(x86_64 amd_counters Counters.*)
-guest_test(x86_64 ibs_abi *IbsAbi.*)
-guest_test(x86_64 ibs_abi_on_stock IbsAbi.* --kernel stock)
-guest_test(x86_64 ibs_sample IbsSample.*)
-guest_test(x86_64 ibs_unit IbsUnit.* --smp 2)
-guest_test(x86_64 page_fields *PageFields.*:CodePageSize.*:SoftwareEvent.*
-  --memory 5G --append "hugepagesz=1G hugepages=1")
-guest_test(x86_64 hardware_not_walk Unmapped.* --skid 2000000)
-guest_test(x86_64 walk_on_stock UnmappedOnStock.* --skid 2000000 --kernel stock)
-set(options_off --kernel ${LIB_DIR}/x86_64/options-off/bzImage)
-guest_test(x86_64 ibs_abi_with_options_off IbsAbi.*:SoftwareEvent.* ${options_off})
-guest_test(x86_64 walk_with_options_off UnmappedOnStock.* --skid 2000000 ${options_off})
-
-set(brbe_suites BrbeAbi.*:OurBrbe.*:BrbeFault.*:BrbeSnapshot.*)
-guest_test(arm64 arm_counters Counters.*)
-guest_test(arm64 brbe_el1 ${brbe_suites})
-guest_test(arm64 brbe_vhe ${brbe_suites}:BrbeKvm.* --boot vhe)
-guest_test(arm64 brbe_nvhe ${brbe_suites}:BrbeKvm.* --boot nvhe)
-guest_test(arm64 brbe_nmi ${brbe_suites} --append irqchip.gicv3_pseudo_nmi=1)
-guest_test(arm64 brbe_protected_kvm BrbeKvm.* --boot nvhe --append kvm-arm.mode=protected)
-guest_test(arm64 brbe_protected_hvhe BrbeKvm.* --boot vhe --append kvm-arm.mode=protected)
-guest_test(arm64 brbe_absent BrbeAbsent.* --branch-records 0)
-guest_test(arm64 brbe_mixed BrbeMixed.* --boot vhe --smp 5 --branch-records 0,8,16,32,64)
-guest_test(arm64 brbe_abi_on_mainline BrbeAbi.* --kernel mainline --boot vhe)
+include(guest_runs.cmake)
 
 add_test(NAME kunit.x86_64 COMMAND ${CHECKOUT}/scripts/kunit.sh --cpu zen4)
 add_test(NAME kunit.arm64 COMMAND ${CHECKOUT}/scripts/kunit.sh --cpu neoverse-v3)
@@ -60,10 +24,25 @@ add_test(NAME kunit.arm64_vhe COMMAND ${CHECKOUT}/scripts/kunit.sh --cpu neovers
 set_tests_properties(kunit.x86_64 kunit.arm64 kunit.arm64_vhe PROPERTIES
   LABELS kunit FAIL_REGULAR_EXPRESSION "[Ss]kipped|SKIPPED")
 
-foreach(linter checkpatch sparse-x86_64 sparse-arm64 arm32 clang-format clang-tidy shellcheck docs)
+foreach(linter checkpatch sparse-x86_64 sparse-arm64 clang-format clang-tidy shellcheck docs)
   add_test(NAME lint.${linter} COMMAND ${CHECKOUT}/scripts/lint.sh ${linter})
   set_tests_properties(lint.${linter} PROPERTIES LABELS lint)
 endforeach()
-set_tests_properties(lint.arm32 PROPERTIES LABELS slow)
 set_tests_properties(lint.sparse-x86_64 PROPERTIES RESOURCE_LOCK x86_tree)
 set_tests_properties(lint.clang-tidy PROPERTIES COST 900)
+
+function(series_test label)
+  string(JOIN "." name ${ARGN})
+  add_test(NAME series.${name} COMMAND ${CHECKOUT}/scripts/check-series.sh ${ARGN})
+  set_tests_properties(series.${name} PROPERTIES LABELS ${label} TIMEOUT 3000)
+endfunction()
+series_test(series applies linux)
+series_test(series checkpatch)
+series_test(slow applies linux-bookworm-security)
+series_test(slow applies linux-trixie)
+series_test(slow 32-bit i386)
+series_test(slow 32-bit arm)
+foreach(check each-patch each-option-off clang debian-config kunit)
+  series_test(slow ${check} x86_64)
+  series_test(slow ${check} arm64)
+endforeach()

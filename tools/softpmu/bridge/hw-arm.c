@@ -133,6 +133,12 @@ void plugin_hw_arm_reset(ARMCPU *cpu)
     }
 }
 
+const uint64_t *qemu_plugin_hw_block_pc(void)
+{
+    /* System emulation uses CF_PCREL, which keeps it exact on entry. */
+    return &cpu_env(current_cpu)->pc;
+}
+
 unsigned int qemu_plugin_hw_privilege(void)
 {
     return arm_current_el(cpu_env(current_cpu));

@@ -31,6 +31,9 @@ static bool translate(vaddr addr, MMUAccessType type, int mmu_idx,
 bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
                               struct qemu_plugin_hw_page *page)
 {
+    qemu_build_assert(QEMU_PLUGIN_HW_SIZE_SHIFT(make_memop_idx(MO_128, 0)) ==
+                      MO_128);
+
     /* Probing for a store would dirty the page; a writable one is readable. */
     return translate(addr, MMU_DATA_LOAD, get_mmuidx(meminfo), page);
 }
@@ -39,12 +42,6 @@ bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page)
 {
     return translate(addr, MMU_INST_FETCH, cpu_mmu_index(current_cpu, true),
                      page);
-}
-
-uint64_t qemu_plugin_hw_block_pc(void)
-{
-    /* System emulation uses CF_PCREL, which keeps the PC exact on entry. */
-    return current_cpu->cc->get_pc(current_cpu);
 }
 
 static void flush_blocks(CPUState *cpu, run_on_cpu_data unused)

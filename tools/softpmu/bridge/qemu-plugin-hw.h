@@ -71,6 +71,7 @@ struct qemu_plugin_hw_arm_transfer {
  * @x86_apic_read: sees reads of APIC registers that QEMU lacks, by offset
  * @x86_apic_write: sees writes to the same
  * @x86_apic_reset: the APIC was reset, at power-on or by INIT
+ * @x86_reads_registers: set it to use qemu_plugin_hw_x86_registers()
  * @arm_claims: asked once for each system register or instruction, by its
  *              encoding: op0, op1, CRn, CRm and op2, in 16 bits. One that QEMU
  *              has keeps its access checks; a new one is UNDEFINED at EL0.
@@ -97,6 +98,7 @@ struct qemu_plugin_hw_ops {
     qemu_plugin_hw_read_cb_t x86_apic_read;
     qemu_plugin_hw_write_cb_t x86_apic_write;
     void (*x86_apic_reset)(unsigned int vcpu);
+    bool x86_reads_registers;
 
     bool (*arm_claims)(uint32_t reg);
     enum qemu_plugin_hw_result (*arm_check)(unsigned int vcpu, uint32_t reg,
@@ -147,6 +149,11 @@ struct qemu_plugin_hw_page {
 bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
                               struct qemu_plugin_hw_page *page);
 
+/*
+ * qemu_plugin_mem_size_shift() without the call, for use on every access.
+ */
+#define QEMU_PLUGIN_HW_SIZE_SHIFT(meminfo) ((meminfo) >> 4 & 7)
+
 /**
  * qemu_plugin_hw_code_page() - translate an address in a block callback
  * @addr: any byte of the block
@@ -157,12 +164,15 @@ bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
 bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page);
 
 /**
- * qemu_plugin_hw_block_pc() - the running block's address, in a block callback
+ * qemu_plugin_hw_block_pc() - where to find the running block's address
  *
  * QEMU reuses a block wherever its page is mapped, so the address seen during
  * translation is right only in its offset within the page.
+ *
+ * Returns: the vCPU's program counter, which is exact in a block callback. On
+ * x86 it lacks the code segment's base.
  */
-uint64_t qemu_plugin_hw_block_pc(void);
+const uint64_t *qemu_plugin_hw_block_pc(void);
 
 /**
  * qemu_plugin_hw_privilege() - the current privilege level (CPL or EL)
@@ -206,6 +216,44 @@ void qemu_plugin_hw_arm_pmu_interrupt(bool level);
  * qemu_plugin_hw_x86_perf_lvt() - read the APIC's performance counter LVT
  */
 uint32_t qemu_plugin_hw_x86_perf_lvt(void);
+
+/**
+ * qemu_plugin_hw_x86_mask_perf_lvt() - set that LVT entry's mask bit
+ */
+void qemu_plugin_hw_x86_mask_perf_lvt(void);
+
+/**
+ * struct qemu_plugin_hw_x86_registers - the state between two instructions
+ * @general: RAX to R15, in the order of their encodings
+ * @flags: RFLAGS
+ * @tsc: what RDTSC would return
+ */
+struct qemu_plugin_hw_x86_registers {
+    uint64_t general[16];
+    uint64_t flags;
+    uint64_t tsc;
+};
+
+/**
+ * qemu_plugin_hw_x86_registers() - read the registers
+ * @regs: receives them
+ *
+ * They are exact in an exception callback, in a block callback, and in an
+ * instruction callback that was registered with QEMU_PLUGIN_CB_R_REGS.
+ */
+void qemu_plugin_hw_x86_registers(struct qemu_plugin_hw_x86_registers *regs);
+
+/**
+ * qemu_plugin_hw_x86_access() - read or write RAM, whatever the privilege level
+ * @addr: a linear address
+ * @bytes: the data
+ * @size: how much
+ * @is_write: which way
+ *
+ * Returns: false, without a fault, on reaching a page that is not mapped RAM.
+ */
+bool qemu_plugin_hw_x86_access(uint64_t addr, void *bytes, size_t size,
+                               bool is_write);
 
 /**
  * qemu_plugin_hw_x86_interrupt() - raise a local interrupt

@@ -45,6 +45,7 @@ void Channel::send(const Request& request) {
   }
   send(MessageType::Perf, request.perf);
   send(MessageType::Directory, request.directory);
+  send(MessageType::User, std::to_string(request.user));
   if (request.stdin_is_pipe) {
     send(MessageType::StdinIsPipe);
   }
@@ -98,6 +99,9 @@ Request Channel::receive_request() {
           break;
         case MessageType::Directory:
           request.directory = message->payload;
+          break;
+        case MessageType::User:
+          request.user = static_cast<uint32_t>(std::stoul(message->payload));
           break;
         case MessageType::StdinIsPipe:
           request.stdin_is_pipe = true;

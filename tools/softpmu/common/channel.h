@@ -29,6 +29,7 @@ enum class MessageType : uint8_t {
   Variable,
   Perf,
   Directory,
+  User,
   ReadOnlyShare,
   WritableShare,
   StdinIsPipe,
@@ -68,6 +69,8 @@ struct Request {
   /// If not empty, the program to offer as "perf" in kChosenPerfDirectory.
   std::string perf;
   std::string directory;
+  /// The command's user and group ID.
+  uint32_t user = 0;
   /// The root, and then the others with parents before children.
   std::vector<Share> shares;
   /// perf reads or writes a recording on these streams exactly when they are pipes.

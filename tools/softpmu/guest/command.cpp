@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 #include <stdexcept>
+#include <tuple>
 
 #include "guest/hints.h"
 
@@ -23,6 +24,8 @@ constexpr int kNotFound = 127;
   setsid();
   unblock_all_signals();
   for (size_t index = 0; index < streams.size(); ++index) {
+    // The command can open /dev/stdout only if the pipe is its own.
+    std::ignore = fchown(streams[index], request.user, request.user);
     dup2(streams[index], static_cast<int>(index));
   }
   std::vector<char*> environment = c_strings(request.environment);
@@ -31,6 +34,10 @@ constexpr int kNotFound = 127;
   if (const std::string problem = wrong_architecture(program);
       program.find('/') != std::string::npos && !problem.empty()) {
     std::fputs(problem.c_str(), stderr);
+    _exit(kCannotExecute);
+  }
+  if (request.user != 0 && (setgid(request.user) < 0 || setuid(request.user) < 0)) {
+    std::perror("softpmu: --user needs a kernel with CONFIG_MULTIUSER");
     _exit(kCannotExecute);
   }
   execvp(program.c_str(), c_strings(request.command).data());

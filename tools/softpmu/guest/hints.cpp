@@ -5,24 +5,13 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 
+#include "common/files.h"
 #include "common/kernel_log.h"
 
 namespace softpmu {
 namespace {
-
-/// Of an ELF program; otherwise EM_NONE.
-uint16_t machine_of(const std::string& path) {
-  Elf64_Ehdr header{};
-  std::error_code too_long;
-  if (std::filesystem::is_regular_file(path, too_long) && access(path.c_str(), X_OK) == 0) {
-    std::ifstream(path).read(reinterpret_cast<char*>(&header), sizeof header);
-  }
-  return std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 ? header.e_machine : EM_NONE;
-}
 
 bool will_be_discarded(const std::string& path) {
   struct statfs file_system {};
@@ -33,8 +22,8 @@ bool will_be_discarded(const std::string& path) {
 }  // namespace
 
 std::string wrong_architecture(const std::string& path) {
-  static const uint16_t ours = machine_of("/proc/self/exe");
-  const uint16_t machine = machine_of(path);
+  static const uint16_t ours = machine_of_program("/proc/self/exe");
+  const uint16_t machine = machine_of_program(path);
   if (machine == EM_NONE || machine == ours) {
     return "";
   }

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "model/bits.h"
-
 namespace softpmu {
 namespace {
 
@@ -21,14 +19,12 @@ constexpr uint64_t kIbsLvtIsValid = 0x100;
 
 constexpr uint32_t kFirstExtendedLvt = 0x500;
 constexpr uint32_t kApicRegisterStride = 0x10;
-constexpr Field kLvtMode{10, 8};
-constexpr Field kLvtMasked{16};
 constexpr uint32_t kLvtWritableBits = 0x107ff;
-constexpr uint64_t kModeNmi = 4;
-constexpr unsigned kNmiVector = 2;
 
 /// Fixed, because Linux waits only briefly for the NMI of a counter that it is stopping.
 constexpr uint64_t kCounterSkid = 16;
+/// Long enough for an event to be stopped and started again.
+constexpr uint64_t kInjectedSkid = 20'000;
 
 bool is_pmu_msr(uint32_t msr) {
   return IbsOpUnit::owns(msr) || IbsFetchUnit::owns(msr) || AmdCounters::owns(msr) ||
@@ -41,30 +37,59 @@ uint32_t extended_lvt_index(uint32_t offset) {
 
 }  // namespace
 
-AmdCpu::AmdCpu(const Preset& preset, const ModelOptions& options, unsigned index, Cache& l3,
+AmdCpu::AmdCpu(const Preset& preset, const ModelOptions& options, unsigned index, Fabric& fabric,
                X86Machine& machine, Emulator& emulator)
-    : core_(preset, options.prefetch, l3, *this),
+    : X86Cpu(preset, options, index, fabric, machine, emulator),
       machine_(machine),
-      hold_(emulator),
-      handler_(core_.tally(), statistics_, emulator),
-      random_(options.seed, index),
+      traits_(preset, options),
       counters_(core_.tally()),
-      op_unit_(core_, random_),
-      fetch_unit_(core_, random_),
-      ibs_caps_(preset.ibs_caps),
+      op_unit_(core_, random_, traits_),
+      fetch_unit_(core_, random_, traits_),
       ibs_skid_(options.skid) {
   reset_apic();
 }
 
-void AmdCpu::cpuid(uint32_t leaf, std::span<uint32_t, 4> answer) const {
+void AmdCpu::cpuid(uint32_t leaf, uint32_t /*subleaf*/, std::span<uint32_t, 4> answer) const {
   if (leaf == kExtendedFeaturesLeaf) {
     answer[2] |= kHasIbs | kHasSixCounters;
   } else if (leaf == kIbsLeaf) {
-    answer[0] = ibs_caps_;
-  } else if (leaf == kPerfMonLeaf) {
+    answer[0] = traits_.caps;
+  } else if (leaf == kPerfMonLeaf && traits_.zen >= 4) {
     answer[0] = kHasPerfMonV2;
     answer[1] = AmdCounters::kCount;
   }
+}
+
+bool AmdCpu::provokes(Fault fault) { return traits_.faults.has(fault) && random_.below(2) == 0; }
+
+template <typename Unit>
+RegisterAccess AmdCpu::read_ibs(Unit& unit, uint64_t& due, uint32_t msr, uint64_t& value) {
+  const RegisterAccess result = unit.read(msr, value);
+  if (msr != Unit::kControlMsr) {
+    return result;
+  }
+  if (!in_handler() && unit.running() && provokes(Fault::StopRace)) {
+    unit.tag_next();  // between the driver's read and its write
+  } else if (in_handler() && unit.has_sample() && due != kNever) {
+    // However long the skid, a sample that a handler finds has its own NMI latched behind it.
+    due = 0;
+    set_alarm();
+  }
+  return result;
+}
+
+template <typename Unit>
+RegisterAccess AmdCpu::write_ibs(Unit& unit, uint64_t& due, uint32_t msr, uint64_t value) {
+  const bool was_running = unit.running();
+  const RegisterAccess result = unit.write(msr, value);
+  if (was_running && !unit.running() && !in_handler()) {
+    if (provokes(Fault::StopRace)) {
+      unit.tag_next();  // it was tagged already, and retires after the write
+    } else if (provokes(Fault::EmptyNmi)) {
+      schedule_ibs_interrupt(due);
+    }
+  }
+  return result;
 }
 
 void AmdCpu::begin_register_access() {
@@ -79,10 +104,10 @@ RegisterAccess AmdCpu::read_msr(uint32_t msr, uint64_t& value) {
   }
   begin_register_access();
   if (IbsOpUnit::owns(msr)) {
-    return op_unit_.read(msr, value);
+    return read_ibs(op_unit_, op_interrupt_due_, msr, value);
   }
   if (IbsFetchUnit::owns(msr)) {
-    return fetch_unit_.read(msr, value);
+    return read_ibs(fetch_unit_, fetch_interrupt_due_, msr, value);
   }
   if (AmdCounters::owns(msr)) {
     return counters_.read(msr, value);
@@ -98,9 +123,9 @@ RegisterAccess AmdCpu::write_msr(uint32_t msr, uint64_t value) {
   begin_register_access();
   RegisterAccess result = RegisterAccess::Fault;
   if (IbsOpUnit::owns(msr)) {
-    result = op_unit_.write(msr, value);
+    result = write_ibs(op_unit_, op_interrupt_due_, msr, value);
   } else if (IbsFetchUnit::owns(msr)) {
-    result = fetch_unit_.write(msr, value);
+    result = write_ibs(fetch_unit_, fetch_interrupt_due_, msr, value);
   } else if (AmdCounters::owns(msr)) {
     result = counters_.write(msr, value);
   }
@@ -129,16 +154,10 @@ RegisterAccess AmdCpu::write_apic(uint32_t offset, uint64_t value) {
   return RegisterAccess::Done;
 }
 
-void AmdCpu::reset_apic() { extended_lvts_.fill(kLvtMasked.mask()); }
+void AmdCpu::reset_apic() { extended_lvts_.fill(kLvtMasked); }
 
 void AmdCpu::take_exception(unsigned vector, uint64_t pc) {
-  core_.take_exception(pc);
-  if (handler_depth_ > 0) {
-    ++handler_depth_;
-  } else if (vector == kNmiVector && nmi_raised_) {
-    nmi_raised_ = false;
-    handler_depth_ = 1;
-    handler_.enter();
+  if (enters_handler(vector, pc)) {
     set_alarm();
   }
 }
@@ -154,48 +173,55 @@ void AmdCpu::schedule_interrupt(uint64_t& due, uint64_t skid) {
   due = std::min(due, core_.tally().ticks() + random_.skid(skid) * kTicksPerCycle);
 }
 
-void AmdCpu::raise(uint32_t lvt) {
-  nmi_raised_ |= !kLvtMasked.test(lvt) && kLvtMode.get(lvt) == kModeNmi;
-  machine_.interrupt(lvt);
+void AmdCpu::schedule_ibs_interrupt(uint64_t& due) {
+  const bool shared = traits_.faults.has(Fault::SharedNmi);
+  if (shared && op_unit_.has_sample() && fetch_unit_.has_sample()) {
+    due = 0;
+  } else {
+    // An NMI that is to be shared waits for another source's.
+    schedule_interrupt(due, shared || provokes(Fault::LateNmi) ? kInjectedSkid : ibs_skid_);
+  }
+}
+
+void AmdCpu::raise_due_interrupts(uint64_t horizon) {
+  bool raised = false;
+  for (uint64_t* due : {&op_interrupt_due_, &fetch_interrupt_due_, &counter_interrupt_due_}) {
+    if (*due <= horizon) {
+      *due = kNever;
+      raised = true;
+      raise(due == &counter_interrupt_due_ ? machine_.counter_lvt() : extended_lvts_[kIbsLvt]);
+    }
+  }
+  // Either the waiting NMIs merge into this one, or they follow it with nothing left to report.
+  if (raised && provokes(Fault::SharedNmi)) {
+    op_interrupt_due_ = kNever;
+    fetch_interrupt_due_ = kNever;
+  }
 }
 
 void AmdCpu::set_alarm() {
-  hold_.update(op_unit_.running() || fetch_unit_.running() || counters_.any_enabled(),
-               core_.tally().ticks());
-  core_.set_alarm(std::min({counters_.earliest_overflow(), op_unit_.alarm(), ibs_interrupt_due_,
-                            counter_interrupt_due_, hold_.alarm(), handler_.alarm()}));
+  wake_at(std::min({counters_.earliest_overflow(), op_unit_.alarm(), op_interrupt_due_,
+                    fetch_interrupt_due_, counter_interrupt_due_}),
+          op_unit_.running() || fetch_unit_.running() || counters_.any_enabled());
 }
 
 void AmdCpu::catch_up(const Block& next) {
-  const uint64_t now = core_.tally().ticks();
   advance_counters();
-  if (now >= op_unit_.alarm()) {
+  if (core_.tally().ticks() >= op_unit_.alarm()) {
     op_unit_.on_alarm(next);
   }
-
-  // The clock stands still during a halt, so what is on its way must arrive first.
-  const uint64_t horizon = next.last.halts ? kNever - 1 : now;
-  if (ibs_interrupt_due_ <= horizon) {
-    ibs_interrupt_due_ = kNever;
-    raise(extended_lvts_[kIbsLvt]);
+  if (next.last.halts) {
+    fetch_unit_.on_sleep();
   }
-  if (counter_interrupt_due_ <= horizon) {
-    counter_interrupt_due_ = kNever;
-    raise(machine_.counter_lvt());
-  }
-
-  if (next.last.branch == BranchKind::InterruptReturn && handler_depth_ > 0 &&
-      --handler_depth_ == 0) {
-    handler_.leave(next.count);
-  }
-  handler_.catch_up(next.last.halts);
+  raise_due_interrupts(horizon(next));
+  follow_handler(next);
   set_alarm();
 }
 
 void AmdCpu::watched_op_retired(const RetiredOp& op) {
   if (op_unit_.on_retired(op)) {
     ++statistics_.ibs_op_samples;
-    schedule_interrupt(ibs_interrupt_due_, ibs_skid_);
+    schedule_ibs_interrupt(op_interrupt_due_);
   }
   set_alarm();
 }
@@ -208,15 +234,9 @@ void AmdCpu::watched_op_aborted() {
 void AmdCpu::watched_fetch_done(const Access& fetch) {
   if (fetch_unit_.on_fetch(fetch)) {
     ++statistics_.ibs_fetch_samples;
-    schedule_interrupt(ibs_interrupt_due_, ibs_skid_);
+    schedule_ibs_interrupt(fetch_interrupt_due_);
     set_alarm();
   }
-}
-
-Statistics AmdCpu::statistics() const {
-  Statistics result = statistics_;
-  result.tally = core_.tally();
-  return result;
 }
 
 }  // namespace softpmu

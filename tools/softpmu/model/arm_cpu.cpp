@@ -24,9 +24,9 @@ constexpr unsigned kPmuInterruptId = 23;
 
 }  // namespace
 
-ArmCpu::ArmCpu(const Preset& preset, const ModelOptions& options, unsigned index, Cache& l3,
+ArmCpu::ArmCpu(const Preset& preset, const ModelOptions& options, unsigned index, Fabric& fabric,
                ArmMachine& machine, Emulator& emulator)
-    : core_(preset, options.prefetch, l3, *this),
+    : core_(preset, options.prefetch, fabric, index, *this),
       machine_(machine),
       hold_(emulator),
       handler_(core_.tally(), statistics_, emulator),
@@ -81,11 +81,12 @@ void ArmCpu::read(uint32_t reg, uint64_t& value) {
     value |= kHasBrbe.put(brbe_.present() ? 1 : 0);
     return;
   }
-  begin_register_access();
   if (Brbe::owns(reg)) {
+    handler_.count_register_access();  // check() has refreshed the context
     value = brbe_.read(reg);
     return;
   }
+  begin_register_access();
   advance_counters();
   settle();
   value = counters_.read(reg);

@@ -16,7 +16,7 @@ namespace softpmu {
 /// One Arm processor: a core, its counters and branch record buffer, and their interrupt.
 class ArmCpu final : private Monitor {
  public:
-  ArmCpu(const Preset& preset, const ModelOptions& options, unsigned index, Cache& l3,
+  ArmCpu(const Preset& preset, const ModelOptions& options, unsigned index, Fabric& fabric,
          ArmMachine& machine, Emulator& emulator);
 
   Core& core() { return core_; }

@@ -60,8 +60,12 @@ struct Block {
 };
 
 /// Names an instruction of the running block, by its address's offset in its page.
-enum class Site : uint16_t { None = 0xffff };
+enum class Site : uint16_t {};
 
 constexpr Site site_at(uint64_t pc) { return static_cast<Site>(pc & 0xfff); }
+
+constexpr uint64_t offset_of(Site site, uint64_t block_pc) {
+  return (static_cast<uint64_t>(site) - block_pc) & 0xfff;
+}
 
 }  // namespace softpmu

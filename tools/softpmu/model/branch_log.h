@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <utility>
@@ -14,14 +13,14 @@ namespace softpmu {
 struct LoggedBranch {
   uint64_t source = 0;
   uint64_t target = 0;
-  /// In the format of the unit that set the filter.
+  /// In the format of the unit that set the filter; 0 in an empty slot.
   uint64_t info = 0;
   /// Since the entry before, or kNever if that is unknown.
   uint64_t cycles = 0;
 };
 
-/// The last taken branches. A unit says beforehand which it wants and how to label them, so that
-/// the core can log a branch without calling it.
+/// A ring of the last taken branches. A unit says beforehand which it wants and how to label
+/// them, so that the core can log a branch without calling it.
 class BranchLog {
  public:
   static constexpr size_t kCapacity = 64;
@@ -31,15 +30,24 @@ class BranchLog {
     std::array<uint64_t, kBranchKinds> info{};
     uint64_t info_if_mispredicted = 0;
     bool timed = false;
+    /// A return that passes the filter removes the newest entry, instead of adding one.
+    bool call_stack = false;
   };
 
   explicit BranchLog(Tally& tally) : tally_(tally) {}
 
   void set_filter(const Filter& filter) { filter_ = filter; }
+  /// A power of two, up to the capacity.
+  void set_depth(size_t depth) { slot_mask_ = depth - 1; }
 
   void offer(const Branch& branch, bool mispredicted) {
     const uint64_t info = filter_.info[static_cast<size_t>(branch.kind)];
-    if (info != 0 && branch.taken()) {
+    if (info == 0 || !branch.taken()) {
+      return;
+    }
+    if (filter_.call_stack && branch.kind == BranchKind::Return) {
+      slot(newest_--) = {};
+    } else {
       add(branch.source, branch.target, info | (mispredicted ? filter_.info_if_mispredicted : 0));
     }
   }
@@ -51,30 +59,33 @@ class BranchLog {
     tally_.add(Event::LoggedBranches);
   }
 
-  void push(const LoggedBranch& entry) {
-    entries_[++newest_ % kCapacity] = entry;
-    size_ = std::min(size_ + 1, kCapacity);
-  }
+  void push(const LoggedBranch& entry) { slot(++newest_) = entry; }
 
   /// The next entry's cycle count will be unknown.
   void lose_time() { last_cycle_ = kNever; }
 
   void clear() {
-    size_ = 0;
+    entries_.fill({});
     lose_time();
   }
 
   /// Age 0 is the newest. Returns nullptr past the oldest.
   [[nodiscard]] const LoggedBranch* at(size_t age) const {
-    return age < size_ ? &entries_[(newest_ - age) % kCapacity] : nullptr;
+    const LoggedBranch& entry = entries_[(newest_ - age) & slot_mask_];
+    return age <= slot_mask_ && entry.info != 0 ? &entry : nullptr;
   }
+
+  /// For hardware that lets software see the ring. Slot numbers wrap round.
+  LoggedBranch& slot(size_t number) { return entries_[number & slot_mask_]; }
+  [[nodiscard]] size_t newest_slot() const { return newest_ & slot_mask_; }
+  void set_newest_slot(size_t number) { newest_ = number; }
 
  private:
   Filter filter_;
   Tally& tally_;
   uint64_t last_cycle_ = kNever;
   size_t newest_ = 0;
-  size_t size_ = 0;
+  size_t slot_mask_ = kCapacity - 1;
   std::array<LoggedBranch, kCapacity> entries_{};
 };
 

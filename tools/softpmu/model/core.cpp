@@ -7,20 +7,101 @@ namespace softpmu {
 
 void Core::watch_op(uint64_t number) {
   watched_op_ = number;
-  watched_site_ = Site::None;
   watched_op_unwound_ = false;
+  set_attention(Attention::None);
+  update_quiet_until();
 }
 
-void Core::watch_in_block() {
-  const uint64_t index = watched_op_ - std::min(watched_op_, tally_.ops());
+void Core::watch_fetch(uint64_t number) {
+  watched_fetch_ = number;
+  update_quiet_until();
+}
+
+void Core::set_alarm(uint64_t tick) {
+  alarm_ = tick;
+  update_quiet_until();
+}
+
+void Core::set_step_limits(const StepLimits& limits) {
+  limits_ = limits;
+  update_plain_until();
+  update_quiet_until();
+}
+
+void Core::update_quiet_until() {
+  // Each op takes its ticks, and brings at most two fetches.
+  const auto soonest = [this](uint64_t watched, uint64_t total, uint64_t ticks_each) {
+    return watched == kNever ? kNever
+                             : tally_.ticks() + (watched - std::min(watched, total)) * ticks_each;
+  };
+  quiet_until_ = std::min({alarm_, limits_.ticks, soonest(watched_op_, tally_.ops(), kTicksPerOp),
+                           soonest(watched_fetch_, tally_[Event::Fetches], kTicksPerOp / 2)});
+}
+
+void Core::update_plain_until() {
+  if (attention_ == Attention::None) {
+    plain_until_ = {limits_.loads - 1, limits_.stores - 1};
+  } else {
+    plain_until_ = {0, 0};
+  }
+}
+
+void Core::set_attention(Attention attention) {
+  if ((attention == Attention::Stepping) != (attention_ == Attention::Stepping)) {
+    monitor_.set_stepping(attention == Attention::Stepping);
+  }
+  attention_ = attention;
+  update_plain_until();
+}
+
+void Core::begin_op(size_t index) {
   op_ = {};
   op_.instruction = block_->instructions[index];
   op_.pc = pc_ + op_.instruction.offset;
-  watched_site_ = site_at(op_.pc);
-  watched_op_unwound_ = false;
 }
 
-void Core::note_access(RetiredOp& op, Access access, unsigned size, bool store) {
+size_t Core::instructions_before(uint64_t offset) const {
+  return std::ranges::count_if(block_->instructions,
+                               [offset](const Instruction& each) { return each.offset < offset; });
+}
+
+void Core::attend_to_block() {
+  const bool watching = tally_.ops() + block_->count > watched_op_;
+  if (!watching && !block_may_reach_limit()) {
+    return;
+  }
+  begin_op(watching ? watched_op_ - std::min(watched_op_, tally_.ops()) : 0);
+  watched_op_unwound_ = false;
+  set_attention(watching ? Attention::Watching : Attention::Stepping);
+}
+
+bool Core::access_reached_limit() const {
+  return tally_[Event::Loads] >= limits_.loads || tally_[Event::Stores] >= limits_.stores ||
+         tally_[Event::UnusualAccesses] >= limits_.unusual_accesses;
+}
+
+void Core::attend_to_access(Site site, const Access& access, unsigned size, bool store) {
+  if (attention_ == Attention::None && block_ != nullptr &&
+      (access_reached_limit() || block_may_reach_limit())) {
+    const size_t index = instructions_before(offset_of(site, pc_));
+    if (index < block_->count && block_->count - index <= unretired_) {
+      retire_instructions(unretired_ - (block_->count - index));
+      unretired_ = block_->count - index;
+      begin_op(index);
+      set_attention(Attention::Stepping);
+    }
+  }
+  if (attention_ != Attention::None && site == site_at(op_.pc)) {
+    note_access(op_, access, size, store);
+  }
+}
+
+void Core::note_access(RetiredOp& op, const Access& access, unsigned size, bool store) const {
+  std::optional<Access>& slowest = store ? op.slowest_store : op.slowest_load;
+  if (!slowest || memory_.latency(access) > memory_.latency(*slowest)) {
+    slowest = access;
+  }
+
   if (!op.access) {
     op.access = access;
     op.bytes = size;
@@ -32,38 +113,63 @@ void Core::note_access(RetiredOp& op, Access access, unsigned size, bool store) 
   (store ? op.stores : op.loads) = true;
 }
 
-void Core::attend_to_repeat(Site site, Access access, unsigned size, bool store) {
+void Core::attend_to_repeat(Site site, const Access& access, unsigned size, bool store) {
   if (block_ == nullptr) {
     return;
   }
   if (tally_.ticks() >= alarm_) {
     monitor_.catch_up(*block_);
   }
-  if (site == watched_site_ || (watched_site_ == Site::None && watched_op_ < tally_.ops())) {
-    RetiredOp op;
-    op.instruction = block_->last;
-    op.pc = pc_ + op.instruction.offset;
-    note_access(op, access, size, store);
-    report(op);
+  const bool watched =
+      attention_ == Attention::Watching ? site == site_at(op_.pc) : watched_op_ < tally_.ops();
+  if (!watched && !access_reached_limit() && tally_.ticks() < limits_.ticks) {
+    update_quiet_until();
+    return;
+  }
+  RetiredOp op;
+  op.instruction = block_->last;
+  op.pc = pc_ + op.instruction.offset;
+  note_access(op, access, size, store);
+  if (watched) {
+    report_watched(op);
+  } else {
+    monitor_.stepped_op_retired(op, op.pc);
   }
 }
 
-void Core::report_watched_op(uint64_t next_pc, bool mispredicted) {
+void Core::step() {
+  if (attention_ != Attention::Stepping || unretired_ < 2) {
+    return;
+  }
+  retire_instructions(1);
+  --unretired_;
+  monitor_.stepped_op_retired(op_, op_.pc + op_.instruction.length);
+  if (block_may_reach_limit()) {
+    begin_op(block_->count - unretired_);
+  } else {
+    set_attention(Attention::None);
+  }
+}
+
+void Core::report_at_block_end(uint64_t next_pc, bool mispredicted) {
   if (op_.instruction.branch != BranchKind::None) {
     op_.branch = branch_to(next_pc);
     op_.mispredicted = mispredicted;
   }
-  report(op_);
+  if (attention_ == Attention::Watching) {
+    report_watched(op_);
+    return;
+  }
+  set_attention(Attention::None);
+  // If the emulator could not step this block, the op's registers are gone.
+  if (unretired_ == 1) {
+    monitor_.stepped_op_retired(op_, next_pc);
+  }
 }
 
-void Core::report(const RetiredOp& op) {
+void Core::report_watched(const RetiredOp& op) {
   watch_op(kNever);
   monitor_.watched_op_retired(op);
-}
-
-void Core::report_watched_fetch(Access access) {
-  watched_fetch_ = kNever;
-  monitor_.watched_fetch_done(access);
 }
 
 void Core::unwind(uint64_t pc) {
@@ -71,20 +177,17 @@ void Core::unwind(uint64_t pc) {
     return;
   }
   const uint64_t stop = pc - pc_;
-  retire_instructions(static_cast<uint64_t>(std::ranges::count_if(
-      block_->instructions, [stop](const Instruction& each) { return each.offset < stop; })));
+  const uint64_t never_ran = block_->count - instructions_before(stop);
+  retire_instructions(unretired_ - std::min(unretired_, never_ran));
   block_ = nullptr;
 
-  if (watched_site_ == Site::None) {
+  if (attention_ == Attention::Watching && op_.instruction.offset < stop) {
+    report_watched(op_);
     return;
   }
-  if (op_.instruction.offset < stop) {
-    report(op_);
-  } else {
-    // QEMU also unwinds for reasons of its own, and then runs the op after all.
-    watched_site_ = Site::None;
-    watched_op_unwound_ = true;
-  }
+  // QEMU also unwinds for reasons of its own, and then runs the op after all.
+  watched_op_unwound_ |= attention_ == Attention::Watching;
+  set_attention(Attention::None);
 }
 
 void Core::take_exception(uint64_t pc) {
@@ -98,18 +201,13 @@ void Core::take_exception(uint64_t pc) {
 
 void Core::release_block() {
   if (block_ != nullptr) {
-    retire_instructions(block_->count);
+    retire_instructions(unretired_);
     if (block_->last.branch != BranchKind::None) {
       branch_log_.clear();  // or it would span the lost branch
     }
     block_ = nullptr;
-    watched_site_ = Site::None;
+    set_attention(Attention::None);
   }
-}
-
-void Core::flush_tlbs(uint64_t first, uint64_t last) {
-  memory_.flush_tlbs(first, last);
-  last_fetched_line_ = kNever;
 }
 
 }  // namespace softpmu

@@ -1,102 +1,100 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
 #include "model/block.h"
 #include "model/branch_log.h"
 #include "model/memory_system.h"
+#include "model/monitor.h"
 #include "model/predictor.h"
 #include "model/tally.h"
 
 namespace softpmu {
 
-/// Everything about one op that retired.
-struct RetiredOp {
-  uint64_t pc = 0;
-  Instruction instruction;
-  /// Its first access, if it made any.
-  std::optional<Access> access;
-  bool loads = false;
-  bool stores = false;
-  unsigned bytes = 0;
-  std::optional<Branch> branch;
-  bool mispredicted = false;
-};
-
-/// A PMU, as its core sees it. The core calls it only for what it asked to hear.
-class Monitor {
- public:
-  virtual ~Monitor() = default;
-
-  /// The alarm is due, or `next` is notable or changes privilege. The tally is complete up to
-  /// `next`, and Core::in_user_mode() still describes what ran before it.
-  virtual void catch_up(const Block& next) = 0;
-  virtual void watched_op_retired(const RetiredOp& /*op*/) {}
-  virtual void watched_op_aborted() {}
-  virtual void watched_fetch_done(const Access& /*fetch*/) {}
+/// The totals from which a PMU wants to see each op retire: any that might bring one of them up
+/// to its limit.
+struct StepLimits {
+  uint64_t ticks = kNever;
+  uint64_t loads = kNever;
+  uint64_t stores = kNever;
+  uint64_t unusual_accesses = kNever;
 };
 
 /// An in-order core, which follows the guest's blocks and accesses and charges for them.
 ///
 /// A block retires when the next one begins, since only then is its branch's outcome known.
 /// The inline functions run for each block and access: they neither allocate nor lock, and reach
-/// the Monitor only when an alarm or a watch fires.
+/// the Monitor only when an alarm, a watch or a limit fires.
 class Core {
  public:
-  Core(const Preset& preset, bool prefetch, Cache& l3, Monitor& monitor)
-      : memory_(preset, prefetch, l3, tally_), latency_(preset.latency), monitor_(monitor) {}
+  Core(const Preset& preset, bool prefetch, Fabric& fabric, unsigned cpu, Monitor& monitor)
+      : memory_(preset, prefetch, fabric, cpu, tally_),
+        latency_(preset.latency),
+        monitor_(monitor) {}
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
 
   /// `block` must stay alive until it has retired.
   void begin_block(const Block& block, uint64_t pc, PageWalk auto walk) {
     retire_block(pc);
-    if (tally_.ticks() >= alarm_ || block.user != user_ || block.notable) [[unlikely]] {
-      monitor_.catch_up(block);
-      user_ = block.user;
+    pc_ = pc;
+    const uint64_t last_byte = pc + block.size - 1;
+    const uint64_t lines = last_byte / kLineSize - pc / kLineSize + 1;
+    if (tally_.ticks() + block.count * kTicksPerOp >= quiet_until_ || block.user != user_ ||
+        block.notable) [[unlikely]] {
+      begin_block_in_detail(block, walk);
+      return;
     }
     block_ = &block;
-    pc_ = pc;
-    if (tally_.ops() + block.count > watched_op_) [[unlikely]] {
-      watch_in_block();
-    }
-
-    fetch(pc, walk);
-    for (uint64_t line = pc / kLineSize + 1; line <= (pc + block.size - 1) / kLineSize; ++line) {
-      fetch(line * kLineSize, walk);
+    unretired_ = block.count;
+    if (lines <= 2 && memory_.code_repeats(pc) && memory_.code_repeats(last_byte)) [[likely]] {
+      tally_.add(Event::Fetches, lines);
+    } else {
+      fetch_block(walk);
     }
   }
 
   void access(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
-    const Access access = memory_.data(addr, size, store, walk);
-    if (site == watched_site_) [[unlikely]] {
-      note_access(op_, access, size, store);
+    if (!is_plain(store) || !memory_.data_repeats(addr, size, store)) [[unlikely]] {
+      access_in_detail(site, addr, size, store, walk);
     }
+  }
+
+  void locked_access(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
+    if (!store) {
+      tally_.add(Event::LockedLoads);
+      tally_.add(Event::UnusualAccesses);
+    }
+    access_unusually(site, addr, size, store, walk);
   }
 
   /// An access of a string instruction, which is an op of its own.
   void repeated_access(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
-    const Access access = memory_.data(addr, size, store, walk);
     tally_.add(Event::RepeatedOps);
     tally_.spend_ticks(kTicksPerOp);
-    if (tally_.ticks() >= alarm_ || watched_op_ < tally_.ops() || site == watched_site_)
-        [[unlikely]] {
-      attend_to_repeat(site, access, size, store);
+    if (tally_.ticks() >= quiet_until_ || !is_plain(store) ||
+        !memory_.data_repeats(addr, size, store)) [[unlikely]] {
+      repeat_in_detail(site, addr, size, store, walk);
     }
   }
+
+  /// An instruction of the running block is over, and another follows. The emulator calls this
+  /// only after Monitor::set_stepping(true).
+  void step();
 
   /// The running block, if there is one, ran to its end.
   void retire_block(uint64_t next_pc) {
     if (block_ == nullptr) [[unlikely]] {
       return;
     }
-    retire_instructions(block_->count);
-    const bool mispredicted =
-        block_->last.branch != BranchKind::None && retire_branch(branch_to(next_pc));
-    if (watched_site_ != Site::None) [[unlikely]] {
-      report_watched_op(next_pc, mispredicted);
+    retire_instructions(unretired_);
+    const bool mispredicted = retire_last_branch(branch_to(next_pc));
+    if (attention_ != Attention::None) [[unlikely]] {
+      report_at_block_end(next_pc, mispredicted);
     }
     block_ = nullptr;
   }
@@ -107,18 +105,22 @@ class Core {
   void take_exception(uint64_t pc);
   /// Retires the running block without its branch, because the Block is about to be freed.
   void release_block();
-  void flush_tlbs(uint64_t first, uint64_t last);
+  void flush_tlbs(uint64_t first, uint64_t last) { memory_.flush_tlbs(first, last); }
 
   /// Each of these replaces the last request of its kind; kNever cancels it.
-  void set_alarm(uint64_t tick) { alarm_ = tick; }
+  void set_alarm(uint64_t tick);
   /// Ops and fetches are numbered from 0. One that is already past stands for the next.
   void watch_op(uint64_t number);
-  void watch_fetch(uint64_t number) { watched_fetch_ = number; }
+  void watch_fetch(uint64_t number);
+  /// A PMU may watch ops or set limits, but not both.
+  void set_step_limits(const StepLimits& limits);
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
-  [[nodiscard]] const MemorySystem& memory() const { return memory_; }
+  MemorySystem& memory() { return memory_; }
   [[nodiscard]] bool in_user_mode() const { return user_; }
   BranchLog& branch_log() { return branch_log_; }
+  /// The address of the running block; in Monitor::catch_up(), of the next.
+  [[nodiscard]] uint64_t block_pc() const { return pc_; }
   [[nodiscard]] bool is_running(uint64_t pc) const {
     return block_ != nullptr && pc - pc_ < block_->size;
   }
@@ -128,6 +130,9 @@ class Core {
   }
 
  private:
+  /// Why `op_` is being filled in.
+  enum class Attention : uint8_t { None, Watching, Stepping };
+
   void retire_instructions(uint64_t count) {
     tally_.add(Event::Instructions, count);
     tally_.spend_ticks(count * kTicksPerOp);
@@ -140,13 +145,23 @@ class Core {
             .target = next_pc};
   }
 
-  /// Says whether the branch was mispredicted.
+  /// These two say whether the branch was mispredicted.
+  bool retire_last_branch(const Branch& branch) {
+    // The commonest kind gets its own copy of the code, with no further test of the kind in it.
+    if (branch.kind == BranchKind::Conditional) [[likely]] {
+      return retire_branch(
+          {BranchKind::Conditional, branch.source, branch.fall_through, branch.target});
+    }
+    return branch.kind != BranchKind::None && retire_branch(branch);
+  }
+
   bool retire_branch(const Branch& branch) {
     tally_.add(Event::Branches);
+    tally_.add(branches_of(branch.kind));
     tally_.add(Event::TakenBranches, branch.taken() ? 1 : 0);
-    tally_.add(Event::Returns, branch.kind == BranchKind::Return ? 1 : 0);
     if (branch.kind >= BranchKind::Far) [[unlikely]] {
       tally_.stall(latency_.privilege_change);
+      monitor_.far_branch_retired(branch);
     }
     const uint64_t wrong = predictor_.mispredicts(branch) ? 1 : 0;
     branch_log_.offer(branch, wrong != 0);
@@ -155,43 +170,92 @@ class Core {
     return wrong != 0;
   }
 
-  void fetch(uint64_t addr, PageWalk auto walk) {
-    const bool watched = tally_[Event::Fetches] >= watched_fetch_;
-    tally_.add(Event::Fetches);
-    // Fetching the last line again would hit, and change nothing.
-    if (addr / kLineSize == last_fetched_line_ && !watched) {
-      return;
+  [[gnu::noinline]] void begin_block_in_detail(const Block& block, PageWalk auto walk) {
+    if (tally_.ticks() >= alarm_ || block.user != user_ || block.notable) {
+      monitor_.catch_up(block);
+      user_ = block.user;
     }
-    last_fetched_line_ = addr / kLineSize;
-    const Access access = memory_.code(addr, walk);
-    if (watched) [[unlikely]] {
-      report_watched_fetch(access);
+    block_ = &block;
+    unretired_ = block.count;
+    fetch_block(walk);
+    attend_to_block();
+    update_quiet_until();
+  }
+
+  [[gnu::noinline]] void fetch_block(PageWalk auto walk) {
+    const uint64_t last_line = (pc_ + block_->size - 1) / kLineSize;
+    for (uint64_t line = pc_ / kLineSize; line <= last_line; ++line) {
+      const uint64_t addr = std::max(pc_, line * kLineSize);
+      const bool watched = tally_[Event::Fetches] >= watched_fetch_;
+      tally_.add(Event::Fetches);
+      if (watched) {
+        watched_fetch_ = kNever;
+        monitor_.watched_fetch_done(memory_.code(addr, walk));
+      } else if (!memory_.code_hits(addr)) {
+        memory_.code(addr, walk);
+        attend_to_block();  // the stall may have brought a limit within reach
+      }
     }
   }
 
-  void watch_in_block();
-  static void note_access(RetiredOp& op, Access access, unsigned size, bool store);
-  void attend_to_repeat(Site site, Access access, unsigned size, bool store);
-  void report_watched_op(uint64_t next_pc, bool mispredicted);
-  void report_watched_fetch(Access access);
-  void report(const RetiredOp& op);
+  [[gnu::noinline]] void access_in_detail(Site site, uint64_t addr, unsigned size, bool store,
+                                          PageWalk auto walk) {
+    if (!is_plain(store) || !memory_.data_hits(addr, size, store)) {
+      access_unusually(site, addr, size, store, walk);
+    }
+  }
+
+  [[gnu::noinline]] void access_unusually(Site site, uint64_t addr, unsigned size, bool store,
+                                          PageWalk auto walk) {
+    attend_to_access(site, memory_.data(addr, size, store, walk), size, store);
+  }
+
+  [[gnu::noinline]] void repeat_in_detail(Site site, uint64_t addr, unsigned size, bool store,
+                                          PageWalk auto walk) {
+    attend_to_repeat(site, memory_.data(addr, size, store, walk), size, store);
+  }
+
+  /// Nobody wants to hear of the next access, unless it misses.
+  [[nodiscard]] bool is_plain(bool store) const {
+    return tally_[store ? Event::Stores : Event::Loads] < plain_until_[store ? 1 : 0];
+  }
+  [[nodiscard]] bool block_may_reach_limit() const {
+    return tally_.ticks() + unretired_ * kTicksPerOp >= limits_.ticks;
+  }
+  [[nodiscard]] bool access_reached_limit() const;
+
+  void attend_to_block();
+  void attend_to_access(Site site, const Access& access, unsigned size, bool store);
+  void attend_to_repeat(Site site, const Access& access, unsigned size, bool store);
+  void set_attention(Attention attention);
+  void update_plain_until();
+  void update_quiet_until();
+  void begin_op(size_t index);
+  [[nodiscard]] size_t instructions_before(uint64_t offset) const;
+  void note_access(RetiredOp& op, const Access& access, unsigned size, bool store) const;
+  void report_at_block_end(uint64_t next_pc, bool mispredicted);
+  void report_watched(const RetiredOp& op);
 
   const Block* block_ = nullptr;
   uint64_t pc_ = 0;
-  uint64_t last_fetched_line_ = kNever;
+  /// How many of the running block's instructions are not in the tally.
+  uint64_t unretired_ = 0;
+  /// Before this tick no alarm is due, and no watched op or fetch, or limit on ticks, is reached.
+  uint64_t quiet_until_ = kNever;
   bool user_ = false;
-
+  Attention attention_ = Attention::None;
+  bool watched_op_unwound_ = false;
   uint64_t alarm_ = kNever;
   uint64_t watched_op_ = kNever;
   uint64_t watched_fetch_ = kNever;
-  /// The watched op, while it is in the running block.
-  Site watched_site_ = Site::None;
-  RetiredOp op_;
-  bool watched_op_unwound_ = false;
+  StepLimits limits_;
+  /// For loads and for stores.
+  std::array<uint64_t, 2> plain_until_{kNever, kNever};
 
   Tally tally_;
-  BranchLog branch_log_{tally_};
   MemorySystem memory_;
+  BranchLog branch_log_{tally_};
+  RetiredOp op_;
   Latencies latency_;
   Monitor& monitor_;
   BranchPredictor predictor_;

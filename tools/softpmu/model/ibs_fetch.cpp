@@ -2,13 +2,13 @@
 #include "model/ibs_fetch.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/bits.h"
 
 namespace softpmu {
 namespace {
 
-constexpr uint32_t kControlMsr = 0xc0011030;
 constexpr uint32_t kLinearAddressMsr = 0xc0011031;
 constexpr uint32_t kPhysicalAddressMsr = 0xc0011032;
 constexpr uint32_t kExtendedMsr = 0xc001103c;
@@ -31,6 +31,7 @@ constexpr Field kL2Miss{58};
 constexpr Field kL3MissOnly{59};
 constexpr Field kOpCacheMiss{60};
 constexpr Field kL3Miss{61};
+constexpr Field kZen4Extensions{61, 59};
 constexpr Field kReserved{63, 62};
 
 }  // namespace
@@ -43,25 +44,37 @@ bool IbsFetchUnit::running() const { return kEnable.test(control_) && !kValid.te
 
 uint64_t IbsFetchUnit::period() const { return kPeriod.get(control_) * kUnit; }
 
+bool IbsFetchUnit::has_sample() const { return kValid.test(control_); }
+
+uint64_t IbsFetchUnit::count() const {
+  const uint64_t elapsed = core_.tally()[Event::Fetches] - fetches_at_count_;
+  return running() ? std::min(count_ + elapsed, period()) : count_;
+}
+
+uint64_t IbsFetchUnit::writable_bits() const {
+  return ~(kReserved.mask() | kZen4Extensions.flag(!traits_.has_zen4_extensions()));
+}
+
 RegisterAccess IbsFetchUnit::read(uint32_t msr, uint64_t& value) const {
   if (msr == kControlMsr) {
-    const uint64_t elapsed = core_.tally()[Event::Fetches] - fetches_at_count_;
-    const uint64_t count = running() ? std::min(count_ + elapsed, period()) : count_;
-    value = control_ | kCount.put(count / kUnit);
+    value = control_ | kCount.put(count() / kUnit);
   } else if (msr == kLinearAddressMsr) {
-    value = linear_address_;
+    value = sample_.linear_address;
   } else {
-    value = msr == kPhysicalAddressMsr ? physical_address_ : itlb_refill_latency_;
+    value = msr == kPhysicalAddressMsr ? sample_.physical_address : sample_.extended;
   }
   return RegisterAccess::Done;
 }
 
 RegisterAccess IbsFetchUnit::write(uint32_t msr, uint64_t value) {
-  if (msr != kControlMsr || kReserved.test(value)) {
+  if (msr != kControlMsr || (value & ~writable_bits()) != 0) {
     return RegisterAccess::Fault;
   }
+  // Zen 2 loads its counter only as the enable rises.
+  const bool loads = traits_.zen > 2 || !kEnable.test(control_);
+  const uint64_t first_count = loads ? kCount.get(value) * kUnit : count();
   control_ = value & ~kCount.mask();
-  count_from(kCount.get(value) * kUnit);
+  count_from(first_count);
   return RegisterAccess::Done;
 }
 
@@ -73,28 +86,49 @@ void IbsFetchUnit::count_from(uint64_t count) {
   core_.watch_fetch(running() ? fetches_at_count_ + passed_over : kNever);
 }
 
+void IbsFetchUnit::record(const Access& fetch) {
+  const bool translated = fetch.translation != Translation::Failed;
+  const bool missed = fetch.level > Level::L1;
+  const bool errata = traits_.has_milan_errata();
+  const bool erratum_1197 = std::exchange(slept_, false) && errata && random_.below(8) == 0;
+  const bool erratum_1238 = errata && random_.below(8) == 0;
+  const bool erratum_1347 = errata && fetch.page_size != PageSize::k4K;
+
+  sample_.linear_address = erratum_1197 ? 0 : fetch.addr;
+  if (translated) {
+    sample_.physical_address = fetch.phys_addr;
+  }
+  sample_.extended = core_.memory().latency(fetch.translation);
+  control_ &= kPeriod.mask() | kEnable.mask() | kRandomise.mask() | kL3MissOnly.mask();
+  control_ |= kCompleted.mask() | kPhysicalValid.flag(translated) |
+              kLatency.saturate(core_.memory().latency(fetch)) |
+              kPageSize.put(static_cast<uint64_t>(fetch.page_size) + (erratum_1347 ? 1 : 0)) |
+              kL1TlbMiss.flag(fetch.translation > Translation::L1Tlb) |
+              kL2TlbMiss.flag(fetch.translation > Translation::L2Tlb) | kOpCacheMiss.flag(missed) |
+              kCacheMiss.flag(missed != erratum_1238) | kL2Miss.flag(fetch.level > Level::L2) |
+              kL3Miss.flag(misses_l3(fetch.level));
+}
+
+void IbsFetchUnit::replay_next() {
+  const std::vector<FetchImage>& images = traits_.replay->fetches;
+  sample_ = images[replayed_++ % images.size()];
+  const uint64_t guests = kPeriod.mask() | kEnable.mask();
+  control_ = (control_ & guests) | (sample_.control & ~guests & ~kCount.mask());
+}
+
 bool IbsFetchUnit::on_fetch(const Access& fetch) {
-  if (kL3MissOnly.test(control_) && fetch.level != Level::Dram) {
+  const bool filtered =
+      kL3MissOnly.test(control_) && (!misses_l3(fetch.level) || fetch.level == Level::Io);
+  if (traits_.replay ? traits_.replay->fetches.empty() : filtered) {
     count_from(0);
     return false;
   }
-
-  const bool translated = fetch.translation != Translation::Failed;
-  linear_address_ = fetch.addr;
-  if (translated) {
-    physical_address_ = fetch.phys_addr;
+  if (traits_.replay) {
+    replay_next();
+  } else {
+    record(fetch);
   }
-  itlb_refill_latency_ = core_.memory().latency(fetch.translation);
-
-  control_ &= kPeriod.mask() | kEnable.mask() | kRandomise.mask() | kL3MissOnly.mask();
-  control_ |= kValid.mask() | kCompleted.mask() | kPhysicalValid.flag(translated) |
-              kLatency.saturate(core_.memory().latency(fetch.level) + itlb_refill_latency_) |
-              kPageSize.put(static_cast<uint64_t>(fetch.page_size)) |
-              kL1TlbMiss.flag(fetch.translation > Translation::L1Tlb) |
-              kL2TlbMiss.flag(fetch.translation > Translation::L2Tlb) |
-              kOpCacheMiss.flag(fetch.level > Level::L1) |
-              kCacheMiss.flag(fetch.level > Level::L1) | kL2Miss.flag(fetch.level > Level::L2) |
-              kL3Miss.flag(fetch.level > Level::L3);
+  control_ = (control_ & writable_bits()) | kValid.mask();
   count_ = period();
   return true;
 }

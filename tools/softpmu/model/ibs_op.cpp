@@ -10,7 +10,6 @@
 namespace softpmu {
 namespace {
 
-constexpr uint32_t kControlMsr = 0xc0011033;
 constexpr uint32_t kPhysicalAddressMsr = 0xc0011039;
 constexpr uint32_t kBranchTargetMsr = 0xc001103b;
 
@@ -23,6 +22,8 @@ constexpr Field kCountOps{19};
 constexpr Field kPeriodHigh{26, 20};
 constexpr Field kCount{58, 32};
 constexpr Field kSettings{26, 0};
+constexpr Field kLatencyThreshold{62, 59};
+constexpr Field kLatencyFilter{63};
 }  // namespace control
 
 namespace data {
@@ -32,21 +33,32 @@ constexpr Field kReturn{34};
 constexpr Field kTaken{35};
 constexpr Field kMispredicted{36};
 constexpr Field kBranch{37};
+constexpr Field kRipInvalid{38};
 constexpr Field kMicrocode{40};
 }  // namespace data
+
+namespace data2 {
+constexpr Field kOtherNode{4};
+/// Set for a clean line. Clear reports a line that another core had modified.
+constexpr Field kOwned{5};
+/// The DataSrc of each Level; those inside the core have none.
+constexpr std::array<uint8_t, kLevels> kZen4Sources{0, 0, 1, 1, 1, 2, 2, 5, 5, 3, 3, 7};
+constexpr std::array<uint8_t, kLevels> kOlderSources{0, 0, 2, 2, 2, 2, 2, 4, 4, 3, 3, 7};
+}  // namespace data2
 
 namespace data3 {
 constexpr Field kLoad{0};
 constexpr Field kStore{1};
 constexpr Field kL1TlbMiss{2};
 constexpr Field kL2TlbMiss{3};
-constexpr Field kL1TlbHit2M{4};
-constexpr Field kL1TlbHit1G{5};
+/// Before Zen 5, this is the size of an L1 TLB hit alone.
+constexpr Field kPageSize{5, 4};
 constexpr Field kL2TlbHit2M{6};
 constexpr Field kCacheMiss{7};
 constexpr Field kMisaligned{8};
 constexpr Field kUncached{14};
 constexpr Field kLocked{15};
+constexpr Field kJoinedMiss{16};
 constexpr Field kLinearValid{17};
 constexpr Field kPhysicalValid{18};
 constexpr Field kL2Miss{20};
@@ -59,24 +71,7 @@ constexpr uint64_t kRandomCounts = 128;
 constexpr uint64_t kDispatchToExecuteCycles = 8;
 constexpr uint64_t kCompletionToRetireCycles = 2;
 
-/// The DataSrc of each Level; those inside the core have none.
-constexpr std::array<uint64_t, 5> kDataSource{0, 0, 1, 3, 7};
-/// Set for a clean line. Clear would report a line that another core had modified.
-constexpr Field kCacheHitOwned{5};
-
-uint64_t tlb_bits(const Access& access) {
-  using namespace data3;
-  switch (access.translation) {
-    case Translation::L1Tlb:
-      return kL1TlbHit2M.flag(access.page_size == PageSize::k2M) |
-             kL1TlbHit1G.flag(access.page_size == PageSize::k1G);
-    case Translation::L2Tlb:
-      return kL1TlbMiss.mask() |
-             kL2TlbHit2M.flag(Tlb::l2_entry_size(access.page_size) == PageSize::k2M);
-    default:
-      return kL1TlbMiss.mask() | kL2TlbMiss.mask();
-  }
-}
+constexpr uint64_t kLatencyFilterStep = 128;
 
 }  // namespace
 
@@ -85,12 +80,22 @@ bool IbsOpUnit::owns(uint32_t msr) {
 }
 
 uint64_t* IbsOpUnit::data_register(uint32_t msr) {
-  const std::array in_order{&rip_, &data_, &data2_, &data3_, &linear_address_, &physical_address_};
-  return msr == kBranchTargetMsr ? &branch_target_ : in_order[msr - kControlMsr - 1];
+  const std::array in_order{&sample_.rip,   &sample_.data,           &sample_.data2,
+                            &sample_.data3, &sample_.linear_address, &sample_.physical_address};
+  return msr == kBranchTargetMsr ? &sample_.branch_target : in_order[msr - kControlMsr - 1];
 }
 
 bool IbsOpUnit::running() const {
   return control::kEnable.test(control_) && !control::kValid.test(control_);
+}
+
+bool IbsOpUnit::has_sample() const { return control::kValid.test(control_); }
+
+uint64_t IbsOpUnit::writable_bits() const {
+  using namespace control;
+  return (kSettings.mask() & ~kL3MissOnly.flag(!traits_.has_zen4_extensions())) | kCount.mask() |
+         kLatencyThreshold.flag(traits_.has_latency_filter()) |
+         kLatencyFilter.flag(traits_.has_latency_filter());
 }
 
 uint64_t IbsOpUnit::period() const {
@@ -117,10 +122,10 @@ RegisterAccess IbsOpUnit::write(uint32_t msr, uint64_t value) {
     *data_register(msr) = value;
     return RegisterAccess::Done;
   }
-  if ((value & ~(control::kSettings.mask() | control::kCount.mask())) != 0) {
+  if ((value & ~writable_bits()) != 0) {
     return RegisterAccess::Fault;
   }
-  control_ = control::kSettings.get(value);
+  control_ = value & ~control::kCount.mask();
   count_from(control::kCount.get(value));
   return RegisterAccess::Done;
 }
@@ -143,56 +148,128 @@ void IbsOpUnit::on_alarm(const Block& next) {
   core_.watch_op(core_.tally().ops() + random_.below(window));
 }
 
+void IbsOpUnit::tag_next() {
+  alarm_ = kNever;
+  core_.watch_op(0);
+}
+
+bool IbsOpUnit::passes_filters(const RetiredOp& op) {
+  using namespace control;
+  const Level level = op.access ? op.access->level : Level::L1;
+  if (kL3MissOnly.test(control_) && (!misses_l3(level) || level == Level::Io)) {
+    return false;
+  }
+  if (!kLatencyFilter.test(control_)) {
+    return true;
+  }
+  const bool erratum_1606 =
+      traits_.zen == 5 && !kL3MissOnly.test(control_) && random_.below(2) == 0;
+  return erratum_1606 ||
+         (op.loads && core_.memory().latency(level) >
+                          (kLatencyThreshold.get(control_) + 1) * kLatencyFilterStep);
+}
+
+uint64_t IbsOpUnit::tlb_bits(const Access& access) const {
+  using namespace data3;
+  const uint64_t misses = kL1TlbMiss.flag(access.translation > Translation::L1Tlb) |
+                          kL2TlbMiss.flag(access.translation > Translation::L2Tlb);
+  if (traits_.reports_every_page_size() || access.translation == Translation::L1Tlb) {
+    return misses | kPageSize.put(static_cast<uint64_t>(access.page_size));
+  }
+  return misses | kL2TlbHit2M.flag(access.translation == Translation::L2Tlb &&
+                                   Tlb::l2_entry_size(access.page_size) == PageSize::k2M);
+}
+
+uint64_t IbsOpUnit::source_bits(Level level) const {
+  using namespace data2;
+  const auto& sources = traits_.has_zen4_extensions() ? kZen4Sources : kOlderSources;
+  return sources[static_cast<size_t>(level)] | kOtherNode.flag(is_far(level)) |
+         kOwned.flag(traits_.zen != 3 && level < Level::Dram && !was_modified(level));
+}
+
 void IbsOpUnit::record_access(const RetiredOp& op, const Access& access) {
   using namespace data3;
+  const MemorySystem& memory = core_.memory();
   const bool translated = access.translation != Translation::Failed;
+  const bool joined = access.joined_miss != 0;
   const bool missed = access.level != Level::L1;
-  data3_ = kLoad.flag(op.loads) | kStore.flag(op.stores) | tlb_bits(access) |
-           kCacheMiss.flag(missed) | kL2Miss.flag(access.level > Level::L2) |
-           kMisaligned.flag(access.addr % kLineSize + op.bytes > kLineSize) |
-           kUncached.flag(access.level == Level::Io) | kLocked.flag(op.instruction.locked) |
-           kLinearValid.mask() | kPhysicalValid.flag(translated) |
-           kWidth.saturate(std::bit_width(op.bytes)) |
-           kMissLatency.saturate(op.loads && missed ? core_.memory().latency(access.level) : 0) |
-           kTlbRefillLatency.saturate(core_.memory().latency(access.translation));
-
-  linear_address_ = access.addr;
+  sample_.data3 = kLoad.flag(op.loads) | kStore.flag(op.stores) | tlb_bits(access) |
+                  kCacheMiss.flag(missed || joined) |
+                  kL2Miss.flag(access.level > Level::L2 || joined) | kJoinedMiss.flag(joined) |
+                  kMisaligned.flag(access.addr % kLineSize + op.bytes > kLineSize) |
+                  kUncached.flag(access.level == Level::Io) | kLocked.flag(op.instruction.locked) |
+                  kLinearValid.mask() | kPhysicalValid.flag(translated) |
+                  kWidth.saturate(std::bit_width(op.bytes)) |
+                  kMissLatency.saturate(op.loads && missed ? memory.latency(access.level)
+                                                           : access.joined_miss) |
+                  kTlbRefillLatency.saturate(memory.latency(access.translation));
+  sample_.linear_address = access.addr;
   if (translated) {
-    physical_address_ = access.phys_addr;
+    sample_.physical_address = access.phys_addr;
   }
-  if (op.loads && access.level > Level::L2) {
-    data2_ = kDataSource[static_cast<size_t>(access.level)] |
-             kCacheHitOwned.flag(access.level == Level::L3);
+  if (joined && traits_.has_milan_errata()) {  // 1293
+    sample_.data3 ^= kL2Miss.put(random_.bits());
+    sample_.data2 = random_.below(8);
+  } else if (joined) {
+    sample_.data2 = 0;
+  } else if (op.loads && access.level > Level::L2) {
+    sample_.data2 = source_bits(access.level);
   }
 }
 
-bool IbsOpUnit::on_retired(const RetiredOp& op) {
-  if (control::kL3MissOnly.test(control_) && !(op.access && op.access->level == Level::Dram)) {
-    restart();
-    return false;
+void IbsOpUnit::record(const RetiredOp& op) {
+  if (traits_.faults.has(Fault::StaleData)) {
+    sample_.data2 = random_.below(256);
+    sample_.linear_address = random_.kernel_address();
+    sample_.physical_address = random_.below(uint64_t{1} << 40);
+    sample_.branch_target = random_.kernel_address();
   }
 
   uint64_t tag_to_retire = kDispatchToExecuteCycles + kCompletionToRetireCycles;
-  data3_ = 0;
+  sample_.data3 = 0;
   if (op.access) {
     record_access(op, *op.access);
-    tag_to_retire += core_.memory().latency(op.access->translation) +
+    tag_to_retire += core_.memory().latency(op.access->translation) + op.access->joined_miss +
                      core_.memory().latency(op.loads ? op.access->level : Level::L1);
   }
 
-  rip_ = op.pc;
-  data_ = data::kCompletionToRetire.put(kCompletionToRetireCycles) |
-          data::kTagToRetire.saturate(tag_to_retire) |
-          data::kMicrocode.flag(op.instruction.repeats || op.instruction.branch >= BranchKind::Far);
+  const bool lose_rip = traits_.faults.has(Fault::InvalidRip) && random_.below(4) == 0;
+  sample_.rip = lose_rip ? random_.kernel_address() : op.pc;
+  sample_.data =
+      data::kCompletionToRetire.put(kCompletionToRetireCycles) |
+      data::kTagToRetire.saturate(tag_to_retire) | data::kRipInvalid.flag(lose_rip) |
+      data::kMicrocode.flag(op.instruction.repeats || op.instruction.branch >= BranchKind::Far);
   if (op.branch) {
-    data_ |= data::kBranch.mask() | data::kTaken.flag(op.branch->taken()) |
-             data::kMispredicted.flag(op.mispredicted) |
-             data::kReturn.flag(op.branch->kind == BranchKind::Return);
-    branch_target_ = op.branch->target;
+    sample_.data |= data::kBranch.mask() | data::kTaken.flag(op.branch->taken()) |
+                    data::kMispredicted.flag(op.mispredicted) |
+                    data::kReturn.flag(op.branch->kind == BranchKind::Return);
+    sample_.branch_target = op.branch->target;
   }
-
   control_ |= control::kValid.mask();
   count_from(random_.below(kRandomCounts) + tag_to_retire);
+}
+
+void IbsOpUnit::replay_next() {
+  using namespace control;
+  const std::vector<OpImage>& images = traits_.replay->ops;
+  sample_ = images[replayed_++ % images.size()];
+  // A driver may write the register back, so it must hold no bit that would then fault.
+  const uint64_t guests = kPeriodLow.mask() | kPeriodHigh.mask() | kEnable.mask();
+  control_ = (control_ & guests) | (sample_.control & writable_bits() & ~guests & ~kCount.mask()) |
+             kValid.mask();
+  count_from(kCount.get(sample_.control));
+}
+
+bool IbsOpUnit::on_retired(const RetiredOp& op) {
+  if (traits_.replay ? traits_.replay->ops.empty() : !passes_filters(op)) {
+    restart();
+    return false;
+  }
+  if (traits_.replay) {
+    replay_next();
+  } else {
+    record(op);
+  }
   return true;
 }
 

@@ -4,25 +4,32 @@
 #include <cstdint>
 
 #include "model/core.h"
+#include "model/ibs_traits.h"
 #include "model/random.h"
 #include "model/registers.h"
 
 namespace softpmu {
 
-/// The op unit of AMD's Instruction-Based Sampling, as on Zen 4 (AMD64 Architecture Programmer's
-/// Manual, volume 2, section 13.3). Not modelled: fused branches, software prefetches, misses
-/// that join one in flight, and ops on a wrong path.
+/// The op unit of AMD's Instruction-Based Sampling, as on Zen 2 to Zen 5 (AMD64 Architecture
+/// Programmer's Manual, volume 2, section 13.3). Not modelled: fused branches, software
+/// prefetches, and ops on a wrong path.
 class IbsOpUnit {
  public:
   /// How far dispatch, where ops are tagged, runs ahead of the op that is stalling.
   static constexpr uint64_t kDispatchWindow = 64;
 
-  IbsOpUnit(Core& core, Random& random) : core_(core), random_(random) {}
+  static constexpr uint32_t kControlMsr = 0xc0011033;
+
+  IbsOpUnit(Core& core, Random& random, const IbsTraits& traits)
+      : core_(core), random_(random), traits_(traits) {}
 
   [[nodiscard]] static bool owns(uint32_t msr);
   RegisterAccess read(uint32_t msr, uint64_t& value);
   RegisterAccess write(uint32_t msr, uint64_t value);
   [[nodiscard]] bool running() const;
+  [[nodiscard]] bool has_sample() const;
+  /// Whatever the count and the enable say.
+  void tag_next();
 
   /// The tick at which the cycle count runs out.
   [[nodiscard]] uint64_t alarm() const { return alarm_; }
@@ -37,10 +44,18 @@ class IbsOpUnit {
   [[nodiscard]] uint64_t clock() const;
   uint64_t* data_register(uint32_t msr);
   void count_from(uint64_t count);
+  [[nodiscard]] uint64_t writable_bits() const;
+  bool passes_filters(const RetiredOp& op);
+  [[nodiscard]] uint64_t tlb_bits(const Access& access) const;
+  [[nodiscard]] uint64_t source_bits(Level level) const;
   void record_access(const RetiredOp& op, const Access& access);
+  void record(const RetiredOp& op);
+  void replay_next();
 
   Core& core_;
   Random& random_;
+  const IbsTraits& traits_;
+  size_t replayed_ = 0;
 
   /// The control register without its count, which is derived while the unit runs.
   uint64_t control_ = 0;
@@ -48,14 +63,8 @@ class IbsOpUnit {
   uint64_t clock_at_count_ = 0;
   uint64_t alarm_ = kNever;
 
-  // As in hardware, each keeps its old value through samples that it does not apply to.
-  uint64_t rip_ = 0;
-  uint64_t data_ = 0;
-  uint64_t data2_ = 0;
-  uint64_t data3_ = 0;
-  uint64_t linear_address_ = 0;
-  uint64_t physical_address_ = 0;
-  uint64_t branch_target_ = 0;
+  /// As in hardware, each register keeps its old value through samples that it does not apply to.
+  OpImage sample_;
 };
 
 }  // namespace softpmu

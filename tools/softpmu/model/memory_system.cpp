@@ -7,21 +7,43 @@ namespace {
 /// A store retires into a buffer, which hides most of its miss.
 constexpr uint32_t kStoreOverlap = 4;
 
+/// Whatever misses the L3 counts as coming from DRAM.
 constexpr Event fill_event(Event from_l2, Level level) {
-  return from_l2 + (static_cast<unsigned>(level) - static_cast<unsigned>(Level::L2));
+  return from_l2 + (level == Level::L2 ? 0 : 1) + (misses_l3(level) ? 1 : 0);
+}
+
+constexpr std::array<uint32_t, kLevels> latency_by_level(const Latencies& cycles) {
+  const uint32_t near = cycles.l3 + cycles.other_complex;
+  const uint32_t far = near + cycles.other_node;
+  return {cycles.l1,
+          cycles.l2,
+          cycles.l3,
+          cycles.l3,
+          cycles.l3 + cycles.modified,
+          near,
+          near + cycles.modified,
+          far,
+          far + cycles.modified,
+          cycles.dram,
+          cycles.dram + cycles.other_node,
+          cycles.io};
 }
 
 }  // namespace
 
-MemorySystem::MemorySystem(const Preset& preset, bool prefetch, Cache& l3, Tally& tally)
+MemorySystem::MemorySystem(const Preset& preset, bool prefetch, Fabric& fabric, unsigned cpu,
+                           Tally& tally)
     : tally_(tally),
       l1d_(preset.l1d),
       l1i_(preset.l1i),
-      l2_(preset.l2),
-      l3_(l3),
       dtlb_(preset.dtlb),
       itlb_(preset.itlb),
-      latency_(preset.latency) {
+      l2_(preset.l2),
+      fabric_(fabric),
+      cpu_(cpu),
+      level_latency_(latency_by_level(preset.latency)),
+      translation_latency_{0, preset.latency.l2_tlb, preset.latency.page_walk, 0} {
+  fabric.attach(cpu, newest_data_, l1d_, l2_);
   if (prefetch) {
     prefetcher_.emplace();
   }
@@ -30,69 +52,101 @@ MemorySystem::MemorySystem(const Preset& preset, bool prefetch, Cache& l3, Tally
 void MemorySystem::flush_tlbs(uint64_t first, uint64_t last) {
   dtlb_.flush(first, last);
   itlb_.flush(first, last);
+  newest_data_.forget_all();
+  newest_code_.forget_all();
 }
 
-uint32_t MemorySystem::latency(Level level) const {
-  const std::array by_level{latency_.l1, latency_.l2, latency_.l3, latency_.dram, latency_.io};
-  return by_level[static_cast<size_t>(level)];
-}
-
-uint32_t MemorySystem::latency(Translation translation) const {
-  if (translation == Translation::Walk) {
-    return latency_.page_walk;
-  }
-  return translation == Translation::L2Tlb ? latency_.l2_tlb : 0;
-}
-
-MemorySystem::Refill MemorySystem::charge(const Tlb& tlb, Refill refill) {
-  const bool walked = refill.translation == Translation::Walk;
-  const auto size = static_cast<unsigned>(refill.page->size);
+void MemorySystem::charge_translation(const Tlb& tlb, const Access& access) {
+  const bool walked = access.translation == Translation::Walk;
+  const auto size = static_cast<unsigned>(access.page_size);
+  (&tlb == &dtlb_ ? newest_data_ : newest_code_).forget_all();
   if (&tlb == &dtlb_) {
     tally_.add((walked ? Event::DtlbWalks4K : Event::DtlbL2Hits4K) + size);
-    tally_.stall(latency(refill.translation));
+    tally_.stall(latency(access.translation));
   } else {
     tally_.add(walked ? Event::ItlbWalks4K + size : Event::ItlbL2Hits);
-    tally_.stall_front_end(latency(refill.translation));
+    tally_.stall_front_end(latency(access.translation));
   }
-  return refill;
 }
 
-Level MemorySystem::beyond_l1(Line line) {
-  if (l2_.touch(line)) {
-    return Level::L2;
+void MemorySystem::tally_data(const Access& access, bool store, bool split) {
+  tally_.add(store ? Event::Stores : Event::Loads);
+  if (access.level == Level::L1 && access.translation == Translation::L1Tlb && !split) {
+    return;
   }
-  return l3_.touch(line) ? Level::L3 : Level::Dram;
+  tally_.add(Event::UnusualAccesses);
+  tally_.add(store ? Event::SplitStores : Event::SplitLoads, split ? 1 : 0);
+  tally_.add(store ? Event::StoreWalks : Event::LoadWalks,
+             access.translation == Translation::Walk ? 1 : 0);
+  if (!store) {
+    tally_.add(Event::SlowLoads, latency(access) > slow_load_cycles_ ? 1 : 0);
+    if (access.level != Level::L1) {
+      tally_.add(loads_from(access.level));
+    }
+  }
 }
 
-Level MemorySystem::data_miss(Line line, bool is_io, bool store) {
+Level MemorySystem::beyond_l1(Line line, bool store) {
+  const Copy in_l2 = l2_.touch(line, store);
+  if (in_l2 == Copy::None) {
+    return fabric_.fetch(cpu_, line, store);
+  }
+  return store && in_l2 == Copy::Clean ? fabric_.claim(cpu_, line, Level::L2) : Level::L2;
+}
+
+void MemorySystem::fetch_data(Access& access, bool is_io, bool store) {
   if (is_io) {
-    tally_.stall(latency_.io);
-    return Level::Io;
+    access.level = Level::Io;
+    tally_.stall(latency(Level::Io));
+    return;
+  }
+  const Line line = line_at(access.phys_addr);
+  const uint64_t now = tally_[Event::Cycles];
+  const Copy in_l1 = l1d_.touch(line, store);
+  newest_data_.remember(access.addr, store);
+  if (in_l1 == Copy::None) {
+    access.level = beyond_l1(line, store);
+  } else if (store && in_l1 == Copy::Clean) {
+    l2_.touch(line, store);
+    access.level = fabric_.claim(cpu_, line, Level::L1);
+  } else if (!store && line == stored_line_ && now < stored_line_arrival_) {
+    access.joined_miss = static_cast<uint16_t>(stored_line_arrival_ - now);
+  }
+  if (access.level == Level::L1) {
+    return;
   }
 
-  const Level level = beyond_l1(line);
   tally_.add(store ? Event::StoreMisses : Event::LoadMisses);
-  tally_.add(fill_event(Event::DataFromL2, level));
-  tally_.stall((latency(level) - latency_.l1) / (store ? kStoreOverlap : 1));
-
+  tally_.add(fill_event(Event::DataFromL2, access.level));
+  tally_.stall((latency(access.level) - latency(Level::L1)) / (store ? kStoreOverlap : 1));
+  if (store) {
+    stored_line_ = line;
+    stored_line_arrival_ = now + latency(access.level);
+  }
   if (prefetcher_) {
     prefetcher_->on_miss(line, [this](Line ahead, bool into_l1) {
-      beyond_l1(ahead);
-      if (into_l1 && !l1d_.touch(ahead)) {
-        tally_.add(Event::Prefetches);
+      beyond_l1(ahead, false);
+      if (into_l1) {
+        newest_data_.forget(ahead);
+        tally_.add(Event::Prefetches, l1d_.touch(ahead) == Copy::None ? 1 : 0);
       }
     });
   }
-  return level;
 }
 
-Level MemorySystem::code_miss(Line line, bool is_io) {
-  const Level level = is_io ? Level::Io : beyond_l1(line);
-  if (!is_io) {
-    tally_.add(fill_event(Event::CodeFromL2, level));
+void MemorySystem::fetch_code(Access& access, bool is_io) {
+  const Line line = line_at(access.phys_addr);
+  if (is_io) {
+    access.level = Level::Io;
+  } else {
+    newest_code_.remember(access.addr, false);
+    if (l1i_.touch(line) != Copy::None) {
+      return;
+    }
+    access.level = beyond_l1(line, false);
+    tally_.add(fill_event(Event::CodeFromL2, access.level));
   }
-  tally_.stall_front_end(latency(level) - latency_.l1);
-  return level;
+  tally_.stall_front_end(latency(access.level) - latency(Level::L1));
 }
 
 }  // namespace softpmu

@@ -14,6 +14,8 @@ class Random {
   /// Not a standard distribution, whose results differ between library versions.
   uint64_t below(uint64_t bound) { return engine_() % bound; }
   uint64_t bits() { return engine_(); }
+  uint64_t kernel_address() { return engine_() | 0xffff800000000000; }
+
   /// From half of `longest` to all of it.
   uint64_t skid(uint64_t longest) { return longest - below(longest / 2 + 1); }
 

@@ -11,12 +11,16 @@ using Json = nlohmann::ordered_json;
 Json counts_of(const Statistics& cpu) {
   const Tally& tally = cpu.tally;
   return {
-      {"samples", cpu.ibs_op_samples + cpu.ibs_fetch_samples + cpu.counter_overflows},
+      {"samples",
+       cpu.ibs_op_samples + cpu.ibs_fetch_samples + cpu.pebs_samples + cpu.counter_overflows},
       {"interrupts", cpu.interrupts},
       {"register_accesses", cpu.register_accesses},
       {"handler_instructions", cpu.handler_instructions},
       {"ibs_op_samples", cpu.ibs_op_samples},
       {"ibs_fetch_samples", cpu.ibs_fetch_samples},
+      {"pebs_samples", cpu.pebs_samples},
+      {"pebs_records", cpu.pebs_records},
+      {"pebs_records_at_interrupts", cpu.pebs_records_at_interrupts},
       {"counter_overflows", cpu.counter_overflows},
       {"branch_records", tally[Event::LoggedBranches]},
       {"branch_register_accesses", cpu.branch_register_accesses},
@@ -29,6 +33,10 @@ Json counts_of(const Statistics& cpu) {
       {"l1d_misses", tally.sum(events_from(Event::DataFromL2, Event::DataFromDram))},
       {"l2_data_misses", tally.sum(events_from(Event::DataFromL3, Event::DataFromDram))},
       {"l3_data_misses", tally[Event::DataFromDram]},
+      {"hitm_loads",
+       tally.sum(only(loads_from(Level::PeerModified)) | only(loads_from(Level::NearModified)) |
+                 only(loads_from(Level::FarModified)))},
+      {"remote_dram_loads", tally[loads_from(Level::FarDram)]},
       {"l1i_misses", tally.sum(events_from(Event::CodeFromL2, Event::CodeFromDram))},
       {"dtlb_walks", tally.sum(events_from(Event::DtlbWalks4K, Event::DtlbWalks1G))},
       {"itlb_walks", tally.sum(events_from(Event::ItlbWalks4K, Event::ItlbWalks1G))},

@@ -15,6 +15,10 @@ struct Statistics {
   Tally tally;
   uint64_t ibs_op_samples = 0;
   uint64_t ibs_fetch_samples = 0;
+  uint64_t pebs_records = 0;
+  /// A record is a sample for each counter that triggered it.
+  uint64_t pebs_samples = 0;
+  uint64_t pebs_records_at_interrupts = 0;
   uint64_t counter_overflows = 0;
   uint64_t branch_register_accesses = 0;
   uint64_t interrupts = 0;

@@ -7,6 +7,9 @@
 #include <cstdint>
 #include <limits>
 
+#include "model/block.h"
+#include "model/level.h"
+
 namespace softpmu {
 
 /// The model's clock is finer than a cycle, because a core retires several ops in one.
@@ -15,15 +18,25 @@ constexpr uint64_t kTicksPerOp = 2;
 constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
 
 /// What a core does, in no vendor's terms. Runs of related events are in the order of the
-/// enumeration that indexes them: Level for fills, PageSize for TLB events.
+/// enumeration that indexes them: BranchKind for branches, Level for loads, PageSize for TLB
+/// events.
 enum class Event : uint8_t {
   Cycles,
+  /// Chances to retire an op.
+  Slots,
   FrontEndStallCycles,
   Instructions,
   RepeatedOps,
   Branches,
   TakenBranches,
+  ConditionalBranches,
+  Jumps,
+  IndirectJumps,
+  Calls,
+  IndirectCalls,
   Returns,
+  FarBranches,
+  InterruptReturns,
   Mispredicts,
   LoggedBranches,
   Loads,
@@ -33,6 +46,17 @@ enum class Event : uint8_t {
   DataFromL2,
   DataFromL3,
   DataFromDram,
+  /// Those that miss the L1D or its TLB, straddle two lines, or are locked. Events from here to
+  /// LoadsFromIo happen only with this one.
+  UnusualAccesses,
+  SlowLoads,
+  LockedLoads,
+  SplitLoads,
+  SplitStores,
+  LoadWalks,
+  StoreWalks,
+  LoadsFromL2,
+  LoadsFromIo = LoadsFromL2 + (kLevels - 2),
   Prefetches,
   Fetches,
   CodeFromL2,
@@ -55,6 +79,15 @@ constexpr Event operator+(Event first, unsigned offset) {
   return static_cast<Event>(static_cast<unsigned>(first) + offset);
 }
 
+constexpr Event branches_of(BranchKind kind) {
+  return Event::ConditionalBranches + (static_cast<unsigned>(kind) - 1);
+}
+
+/// For any level but the L1.
+constexpr Event loads_from(Level level) {
+  return Event::LoadsFromL2 + (static_cast<unsigned>(level) - 1);
+}
+
 /// Has a bit for each Event.
 using EventSet = uint64_t;
 static_assert(static_cast<unsigned>(Event::Count) < 64);
@@ -75,7 +108,10 @@ class Tally {
 
   [[nodiscard]] uint64_t ticks() const { return ticks_; }
   [[nodiscard]] uint64_t operator[](Event event) const {
-    return event == Event::Cycles ? ticks_ / kTicksPerCycle : totals_[static_cast<size_t>(event)];
+    if (event <= Event::Slots) {
+      return ticks_ / (event == Event::Cycles ? kTicksPerCycle : kTicksPerOp);
+    }
+    return totals_[static_cast<size_t>(event)];
   }
   [[nodiscard]] uint64_t sum(EventSet events) const {
     uint64_t total = 0;

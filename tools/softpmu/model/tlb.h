@@ -36,15 +36,21 @@ class Tlb {
  public:
   explicit Tlb(TlbShape shape);
 
-  /// Each look-up returns nullptr on a miss.
-  const Page* find_in_l1(uint64_t addr) {
+  /// Each look-up returns nullptr on a miss. This quick one may also overlook an entry.
+  const Page* find_by_hint(uint64_t addr) {
     L1Entry& entry = l1_[hint_for(addr)];
     if ((addr & entry.mask) != entry.base) [[unlikely]] {
-      return search_l1(addr);
+      return nullptr;
     }
     entry.used = true;
     return &entry.page;
   }
+
+  const Page* find_in_l1(uint64_t addr) {
+    const Page* page = find_by_hint(addr);
+    return page != nullptr ? page : search_l1(addr);
+  }
+
   /// Refills the first level on a hit.
   const Page* find_in_l2(uint64_t addr);
   const Page* insert(uint64_t addr, const Page& page);

@@ -3,17 +3,20 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <stdexcept>
 #include <string_view>
+
+#include "common/files.h"
+#include "common/text.h"
 
 namespace softpmu {
 namespace {
 
 template <typename Number>
-bool parse_number(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end();
+bool read_number(std::string_view text, Number& number) {
+  const std::optional<Number> parsed = parse_number<Number>(text);
+  number = parsed.value_or(number);
+  return parsed.has_value();
 }
 
 bool apply(std::string_view name, std::string_view value, PluginArguments& parsed) {
@@ -27,11 +30,17 @@ bool apply(std::string_view name, std::string_view value, PluginArguments& parse
   }
   if (name == "branch-records") {  // once for each CPU
     uint32_t& records = parsed.model.branch_records.emplace_back();
-    return parse_number(value, records) && is_branch_record_count(records);
+    return read_number(value, records) && is_branch_record_count(records);
   }
-  return (name == "seed" && parse_number(value, parsed.model.seed)) ||
-         (name == "skid" && parse_number(value, parsed.model.skid)) ||
-         (name == "stats-fd" && parse_number(value, parsed.statistics_fd));
+  if (name == "replay") {
+    parsed.model.replay = std::make_shared<Replay>(parse_replay(read_file(std::string(value))));
+    return true;
+  }
+  return (name == "inject" && parsed.model.faults.add(value)) ||
+         (name == "node-end" && read_number(value, parsed.node_ends.emplace_back())) ||
+         (name == "seed" && read_number(value, parsed.model.seed)) ||
+         (name == "skid" && read_number(value, parsed.model.skid)) ||
+         (name == "stats-fd" && read_number(value, parsed.statistics_fd));
 }
 
 }  // namespace

@@ -11,6 +11,8 @@ namespace softpmu {
 struct PluginArguments {
   const Preset* preset = nullptr;
   ModelOptions model;
+  /// As Fabric takes them.
+  std::vector<uint64_t> node_ends;
   /// Where to write the statistics when QEMU exits, or -1.
   int statistics_fd = -1;
 };

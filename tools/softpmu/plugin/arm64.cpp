@@ -19,8 +19,8 @@ class Machine final : public ArmMachine {
 Machine& machine = *new Machine;
 std::array<ArmCpu*, kMaxCpus> cpus;
 
-void add_cpu(const PluginArguments& arguments, unsigned vcpu, Cache& l3) {
-  cpus[vcpu] = new ArmCpu(*arguments.preset, arguments.model, vcpu, l3, machine, emulator());
+void add_cpu(const PluginArguments& arguments, unsigned vcpu, Fabric& fabric) {
+  cpus[vcpu] = new ArmCpu(*arguments.preset, arguments.model, vcpu, fabric, machine, emulator());
   attach_core(vcpu, cpus[vcpu]->core());
 }
 
@@ -57,7 +57,7 @@ qemu_plugin_hw_ops make_ops() {
 
 }  // namespace
 
-Target this_target() {
+Target this_target(const Preset& /*preset*/) {
   return {.architecture = Architecture::Arm64,
           .qemu_name = "aarch64",
           .user_level = 0,

@@ -10,6 +10,10 @@ namespace softpmu {
 
 Emulator& emulator();
 void attach_core(unsigned vcpu, Core& core);
+/// Until the feed stops, blocks can call Core::step(). That slows each instruction a little.
+void feed_instruction_boundaries();
+void step_core(unsigned vcpu, bool step);
+
 /// Adds the feed's own callbacks to the target's.
 void start_feed(qemu_plugin_id_t id, Target& target);
 

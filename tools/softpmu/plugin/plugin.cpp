@@ -15,7 +15,7 @@ struct Plugin {
   PluginArguments arguments;
   Target target;
   unsigned cpu_count;
-  Cache l3;
+  Fabric fabric;
 };
 
 void write_statistics(qemu_plugin_id_t /*id*/, void* context) {
@@ -29,7 +29,7 @@ void write_statistics(qemu_plugin_id_t /*id*/, void* context) {
 }
 
 void install(qemu_plugin_id_t id, const qemu_info_t& info, const PluginArguments& arguments) {
-  Target target = this_target();
+  Target target = this_target(*arguments.preset);
   if (arguments.preset->architecture != target.architecture ||
       info.target_name != target.qemu_name) {
     throw std::runtime_error(
@@ -39,15 +39,19 @@ void install(qemu_plugin_id_t id, const qemu_info_t& info, const PluginArguments
   if (cpu_count > kMaxCpus) {
     throw std::runtime_error(fmt::format("the model has at most {} CPUs", kMaxCpus));
   }
+  if (cpu_count % (arguments.node_ends.size() + 1) != 0) {
+    throw std::runtime_error("the nodes cannot have equal numbers of CPUs");
+  }
   start_feed(id, target);
   if (!qemu_plugin_hw_register(&target.ops, sizeof target.ops)) {
     throw std::runtime_error("this QEMU has another bridge or another model; run make again");
   }
 
   // Never freed: vCPU threads outlive static destructors.
-  static auto* const plugin = new Plugin{arguments, target, cpu_count, Cache(arguments.preset->l3)};
+  static auto* const plugin = new Plugin{arguments, target, cpu_count,
+                                         Fabric(*arguments.preset, cpu_count, arguments.node_ends)};
   for (unsigned vcpu = 0; vcpu < cpu_count; ++vcpu) {
-    target.add_cpu(arguments, vcpu, plugin->l3);
+    target.add_cpu(arguments, vcpu, plugin->fabric);
   }
   if (arguments.statistics_fd >= 0) {
     qemu_plugin_register_atexit_cb(id, write_statistics, plugin);

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "model/block.h"
-#include "model/cache.h"
+#include "model/fabric.h"
 #include "model/registers.h"
 #include "model/statistics.h"
 #include "plugin/arguments.h"
@@ -20,12 +20,12 @@ struct Target {
   std::string_view qemu_name;
   unsigned user_level;
   Instruction (*decode)(std::span<const uint8_t> bytes);
-  void (*add_cpu)(const PluginArguments& arguments, unsigned vcpu, Cache& l3);
+  void (*add_cpu)(const PluginArguments& arguments, unsigned vcpu, Fabric& fabric);
   Statistics (*statistics)(unsigned vcpu);
   qemu_plugin_hw_ops ops;
 };
 
-Target this_target();
+Target this_target(const Preset& preset);
 
 inline qemu_plugin_hw_result to_qemu(RegisterAccess access) {
   switch (access) {

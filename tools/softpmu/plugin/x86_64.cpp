@@ -2,24 +2,52 @@
 #include <array>
 
 #include "model/amd_cpu.h"
+#include "model/intel_cpu.h"
 #include "model/x86_decode.h"
 #include "plugin/feed.h"
 
 namespace softpmu {
 namespace {
 
-class Machine final : public X86Machine {
+class Machine final : public IntelMachine {
  public:
+  explicit Machine(unsigned vcpu) : vcpu_(vcpu) {}
+
   uint32_t counter_lvt() override { return qemu_plugin_hw_x86_perf_lvt(); }
   void interrupt(uint32_t lvt) override { qemu_plugin_hw_x86_interrupt(lvt); }
+  void mask_counter_lvt() override { qemu_plugin_hw_x86_mask_perf_lvt(); }
+  bool in_user_mode() override { return qemu_plugin_hw_privilege() != 0; }
+
+  X86Registers registers() override {
+    struct qemu_plugin_hw_x86_registers state {};
+    qemu_plugin_hw_x86_registers(&state);
+    return {.general = std::to_array(state.general), .flags = state.flags, .tsc = state.tsc};
+  }
+
+  bool read_memory(uint64_t addr, std::span<uint64_t> words) override {
+    return qemu_plugin_hw_x86_access(addr, words.data(), words.size_bytes(), false);
+  }
+  bool write_memory(uint64_t addr, std::span<const uint64_t> words) override {
+    return qemu_plugin_hw_x86_access(addr, const_cast<uint64_t*>(words.data()), words.size_bytes(),
+                                     true);
+  }
+
+  void prepare_to_step() override { feed_instruction_boundaries(); }
+  void set_stepping(bool stepping) override { step_core(vcpu_, stepping); }
+
+ private:
+  unsigned vcpu_;
 };
 
 // Never freed: vCPU threads outlive static destructors.
-Machine& machine = *new Machine;
-std::array<AmdCpu*, kMaxCpus> cpus;
+std::array<Machine*, kMaxCpus> machines;
+std::array<X86Cpu*, kMaxCpus> cpus;
 
-void add_cpu(const PluginArguments& arguments, unsigned vcpu, Cache& l3) {
-  cpus[vcpu] = new AmdCpu(*arguments.preset, arguments.model, vcpu, l3, machine, emulator());
+template <typename Cpu>
+void add_cpu(const PluginArguments& arguments, unsigned vcpu, Fabric& fabric) {
+  machines[vcpu] = new Machine(vcpu);
+  cpus[vcpu] =
+      new Cpu(*arguments.preset, arguments.model, vcpu, fabric, *machines[vcpu], emulator());
   attach_core(vcpu, cpus[vcpu]->core());
 }
 
@@ -33,33 +61,34 @@ qemu_plugin_hw_result on_write(unsigned vcpu, uint32_t reg, uint64_t value) {
   return to_qemu((cpus[vcpu]->*kWrite)(reg, value));
 }
 
-qemu_plugin_hw_ops make_ops() {
+qemu_plugin_hw_ops make_ops(const Preset& preset) {
   qemu_plugin_hw_ops ops{};
+  ops.x86_reads_registers = preset.intel.pebs_format != 0;
   ops.exception = [](unsigned vcpu, unsigned number, uint64_t pc) {
     cpus[vcpu]->take_exception(number, pc);
   };
-  ops.x86_cpuid = [](unsigned vcpu, uint32_t leaf, uint32_t /*subleaf*/, uint32_t* answer) {
-    cpus[vcpu]->cpuid(leaf, std::span<uint32_t, 4>(answer, 4));
+  ops.x86_cpuid = [](unsigned vcpu, uint32_t leaf, uint32_t subleaf, uint32_t* answer) {
+    cpus[vcpu]->cpuid(leaf, subleaf, std::span<uint32_t, 4>(answer, 4));
   };
-  ops.x86_rdmsr = on_read<&AmdCpu::read_msr>;
-  ops.x86_wrmsr = on_write<&AmdCpu::write_msr>;
-  ops.x86_rdpmc = on_read<&AmdCpu::read_pmc>;
-  ops.x86_apic_read = on_read<&AmdCpu::read_apic>;
-  ops.x86_apic_write = on_write<&AmdCpu::write_apic>;
+  ops.x86_rdmsr = on_read<&X86Cpu::read_msr>;
+  ops.x86_wrmsr = on_write<&X86Cpu::write_msr>;
+  ops.x86_rdpmc = on_read<&X86Cpu::read_pmc>;
+  ops.x86_apic_read = on_read<&X86Cpu::read_apic>;
+  ops.x86_apic_write = on_write<&X86Cpu::write_apic>;
   ops.x86_apic_reset = [](unsigned vcpu) { cpus[vcpu]->reset_apic(); };
   return ops;
 }
 
 }  // namespace
 
-Target this_target() {
+Target this_target(const Preset& preset) {
   return {.architecture = Architecture::X86,
           .qemu_name = "x86_64",
           .user_level = 3,
           .decode = decode_x86,
-          .add_cpu = add_cpu,
+          .add_cpu = preset.zen != 0 ? add_cpu<AmdCpu> : add_cpu<IntelCpu>,
           .statistics = [](unsigned vcpu) { return cpus[vcpu]->statistics(); },
-          .ops = make_ops()};
+          .ops = make_ops(preset)};
 }
 
 }  // namespace softpmu

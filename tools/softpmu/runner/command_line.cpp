@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/command_line.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -10,24 +10,26 @@
 #include <map>
 #include <stdexcept>
 
+#include "common/text.h"
+
 namespace softpmu {
 namespace {
 
 constexpr uint64_t kMinMemory = 128 * kMiB;
 constexpr uint64_t kMaxMemory = 65536 * kMiB;
 constexpr uint64_t kMaxSkid = 10'000'000;
+/// The next one means "no change" to the kernel.
+constexpr uint64_t kMaxUserId = UINT32_MAX - 1;
 constexpr double kMaxTimeout = 1e7;
 
 /// CLI11's own conversion would take "010" as octal, and wrap "-1" round.
 CLI::Validator whole_number(uint64_t least, uint64_t most) {
   return {[=](std::string& text) {
-            uint64_t value = 0;
-            const char* last = text.data() + text.size();
-            const auto [end, error] = std::from_chars(text.data(), last, value);
-            if (error != std::errc{} || end != last || value < least || value > most) {
+            const std::optional<uint64_t> value = parse_number<uint64_t>(text);
+            if (!value || *value < least || *value > most) {
               return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
             }
-            text = std::to_string(value);
+            text = std::to_string(*value);
             return std::string();
           },
           ""};
@@ -39,8 +41,8 @@ uint64_t parse_memory(const std::string& text) {
                                                       {"gb", 1024 * kMiB}, {"gib", 1024 * kMiB}};
   double count = 0;
   const char* last = text.data() + text.size();
-  const auto unit = kUnits.find(CLI::detail::to_lower(
-      {std::from_chars(text.data(), last, count, std::chars_format::fixed).ptr, last}));
+  const auto unit = kUnits.find(
+      lower_case({std::from_chars(text.data(), last, count, std::chars_format::fixed).ptr, last}));
   const double bytes = unit == kUnits.end() ? 0 : count * static_cast<double>(unit->second);
   if (std::isnan(bytes) || bytes < kMinMemory || bytes > kMaxMemory) {
     throw CLI::ValidationError("--memory",
@@ -64,7 +66,7 @@ double parse_timeout(const std::string& text) {
 Boot parse_boot(const std::string& text) {
   static const std::map<std::string, Boot> kModes{
       {"el1", Boot::El1}, {"vhe", Boot::Vhe}, {"nvhe", Boot::Nvhe}};
-  const auto mode = kModes.find(CLI::detail::to_lower(text));
+  const auto mode = kModes.find(lower_case(text));
   if (mode == kModes.end()) {
     throw CLI::ValidationError("--boot", fmt::format("'{}' is not el1, vhe or nvhe", text));
   }
@@ -73,15 +75,25 @@ Boot parse_boot(const std::string& text) {
 
 std::vector<uint32_t> parse_branch_records(const std::string& text) {
   std::vector<uint32_t> counts;
-  for (const std::string& word : CLI::detail::split(text, ',')) {
-    const char* last = word.data() + word.size();
-    const auto [end, error] = std::from_chars(word.data(), last, counts.emplace_back());
-    if (error != std::errc{} || end != last || !is_branch_record_count(counts.back())) {
+  for (const std::string_view word : split(text, ',')) {
+    counts.push_back(parse_number<uint32_t>(word).value_or(1));
+    if (!is_branch_record_count(counts.back())) {
       throw CLI::ValidationError("--branch-records",
                                  fmt::format("'{}' is not 0, 8, 16, 32 or 64", word));
     }
   }
   return counts;
+}
+
+void add_faults(const std::vector<std::string>& lists, FaultSet& faults) {
+  for (const std::string& list : lists) {
+    for (const std::string_view name : split(list, ',')) {
+      if (!faults.add(lower_case(name))) {
+        throw CLI::ValidationError("--inject", fmt::format("unknown fault '{}'; the faults are: {}",
+                                                           name, fmt::join(kFaultNames, ", ")));
+      }
+    }
+  }
 }
 
 void add_run_options(CLI::App& run, RunOptions& options) {
@@ -104,9 +116,13 @@ void add_run_options(CLI::App& run, RunOptions& options) {
          [&options](Text counts) { options.model.branch_records = parse_branch_records(counts); },
          "BRBE's depth on each CPU: 8, 16, 32, 64, or 0 for none (64)")
       ->type_name("N,...");
-  run.add_option("--smp", options.smp, "How many CPUs, up to 64 (1)")
+  run.add_option("--smp", options.smp, "How many CPUs, up to 64 (one for each node)")
       ->type_name("N")
       ->transform(whole_number(1, kMaxCpus));
+  run.add_option("--nodes", options.nodes,
+                 "How many NUMA nodes share the CPUs and memory, up to 8 (1)")
+      ->type_name("N")
+      ->transform(whole_number(1, kMaxNodes));
   run.add_option_function<std::string>(
          "--memory", [&options](Text size) { options.memory = parse_memory(size); },
          "From 128M to 64G (2G)")
@@ -115,6 +131,19 @@ void add_run_options(CLI::App& run, RunOptions& options) {
       ->type_name("DIR")
       ->allow_extra_args(false)
       ->take_all();
+  run.add_option("--user", options.user, "Run the command with this user and group ID (0)")
+      ->type_name("UID")
+      ->transform(whole_number(0, kMaxUserId));
+  run.add_option_function<std::vector<std::string>>(
+         "--inject", [&options](const auto& lists) { add_faults(lists, options.model.faults); },
+         fmt::format("Provoke IBS faults: {}", fmt::join(kFaultNames, ", ")))
+      ->type_name("FAULT")
+      ->allow_extra_args(false)
+      ->take_all();
+  run.add_option_function<std::string>(
+         "--replay", [&options](Text file) { options.replay = file; },
+         "Present the file's register images as IBS samples")
+      ->type_name("FILE");
   run.add_option("--seed", options.model.seed, "Fixes the model's random choices (1)")
       ->type_name("N")
       ->transform(whole_number(0, UINT32_MAX));
@@ -182,6 +211,7 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
     line.action = Action::ShowVersion;
   } else if (run->parsed() && !line.run.command.empty()) {
     line.action = Action::Run;
+    line.run.smp = run->count("--smp") != 0 ? line.run.smp : line.run.nodes;
   } else if (run->parsed() || !line.run.command.empty()) {
     throw std::runtime_error("usage: softpmu run [OPTIONS] -- COMMAND...");
   } else if (cpus->parsed()) {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <sstream>
 #include <stdexcept>
 
+#include "common/files.h"
 #include "common/posix.h"
 
 namespace softpmu {
@@ -27,7 +27,8 @@ constexpr std::array kModules{"virtio_ring",
                               "fscache",
                               "9pnet",
                               "9pnet_virtio",
-                              "9p"};
+                              "9p",
+                              "msr"};
 
 struct ImageFormat {
   const char* name;
@@ -69,12 +70,6 @@ std::vector<fs::path> modules_in(const fs::path& directory) {
   return needed;
 }
 
-std::string contents_of(const fs::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  check(file ? 0 : -1, fmt::format("cannot read '{}'", path.string()));
-  return (std::ostringstream() << file.rdbuf()).str();
-}
-
 /// In cpio's "newc" format, whose only fields of use here are the mode, link count and sizes.
 void append_file(std::string& archive, const std::string& name, const std::string& contents) {
   for (const std::string& part :
@@ -104,10 +99,10 @@ Kernel find_kernel(const std::string& choice, const Installation& installation) 
 }
 
 std::string initramfs_with(const fs::path& initramfs, const std::vector<fs::path>& modules) {
-  std::string archive = contents_of(initramfs);
+  std::string archive = read_file(initramfs);
   for (size_t index = 0; index < modules.size(); ++index) {
     append_file(archive, fmt::format("{:02}-{}", index, modules[index].filename().string()),
-                contents_of(modules[index]));
+                read_file(modules[index]));
   }
   return archive;
 }

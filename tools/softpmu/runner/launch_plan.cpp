@@ -6,10 +6,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <stdexcept>
 
+#include "common/files.h"
 #include "runner/kernel.h"
+#include "runner/nodes.h"
 #include "runner/shares.h"
 
 namespace softpmu {
@@ -44,6 +45,15 @@ void check_options_fit(const RunOptions& options, const Installation& installati
                                          options.boot ? "--boot" : "--branch-records",
                                          options.cpu));
   }
+  if (preset_named(options.cpu).zen == 0 && (options.replay || !options.model.faults.empty())) {
+    throw std::runtime_error(fmt::format("{} is for IBS, which {} lacks; try --cpu zen4",
+                                         options.replay ? "--replay" : "--inject", options.cpu));
+  }
+  if (options.replay &&
+      (options.model.faults.has(Fault::StaleData) || options.model.faults.has(Fault::InvalidRip))) {
+    throw std::runtime_error(
+        "--replay gives the registers their values, so stale-data and invalid-rip cannot");
+  }
   if (options.model.branch_records.size() > options.smp) {
     throw std::runtime_error(fmt::format("--branch-records lists {} CPUs, and --smp is {}",
                                          options.model.branch_records.size(), options.smp));
@@ -52,14 +62,25 @@ void check_options_fit(const RunOptions& options, const Installation& installati
 
 std::string chosen_perf(const std::string& path, const Installation& installation) {
   check(access(path.c_str(), X_OK), fmt::format("--perf: cannot run '{}'", path));
-  Elf64_Ehdr header{};
-  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
-  if (header.e_machine != (installation.is_arm() ? EM_AARCH64 : EM_X86_64)) {
+  if (machine_of_program(path) != (installation.is_arm() ? EM_AARCH64 : EM_X86_64)) {
     throw std::runtime_error(
         fmt::format("--perf: '{}' is not an {} program, which this --cpu needs", path,
                     installation.architecture_name()));
   }
   return fs::canonical(path);
+}
+
+std::string checked_replay(const std::string& path) {
+  std::string text = read_file(path, kMaxReplayBytes);
+  try {
+    if (text.size() > kMaxReplayBytes) {
+      throw std::runtime_error(fmt::format("it is larger than {} MiB", kMaxReplayBytes / kMiB));
+    }
+    parse_replay(text);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("--replay: '{}': {}", path, error.what()));
+  }
+  return text;
 }
 
 bool has_el2(const RunOptions& options) { return options.boot.value_or(Boot::El1) != Boot::El1; }
@@ -109,13 +130,25 @@ std::vector<std::string> guest_environment(const RunOptions& options,
   return environment;
 }
 
-std::string plugin_option(const RunOptions& options, const Installation& installation) {
+std::string plugin_option(const RunOptions& options, const Installation& installation,
+                          const Nodes& nodes) {
   std::string text =
       fmt::format("file={},cpu={},seed={},skid={},prefetch={},stats-fd={}",
                   option_value(installation.plugin()), options.cpu, options.model.seed,
                   options.model.skid, options.model.prefetch ? "on" : "off", kStatisticsFd);
   for (const uint32_t count : options.model.branch_records) {
     text += fmt::format(",branch-records={}", count);
+  }
+  for (const uint64_t end : nodes.ends) {
+    text += fmt::format(",node-end={}", end);
+  }
+  for (size_t index = 0; index < kFaultNames.size(); ++index) {
+    if (options.model.faults.has(static_cast<Fault>(index))) {
+      text += fmt::format(",inject={}", kFaultNames[index]);
+    }
+  }
+  if (options.replay) {
+    text += fmt::format(",replay=/proc/self/fd/{}", kReplayFd);
   }
   return has_el2(options) ? text + ",el2=on" : text;
 }
@@ -135,14 +168,17 @@ const Preset& preset_named(const std::string& name) {
 LaunchPlan make_launch_plan(const RunOptions& options, const Installation& installation,
                             const Host& host) {
   check_options_fit(options, installation);
+  const Nodes nodes = plan_nodes(options, installation.is_arm());
   const Kernel kernel = find_kernel(options.kernel, installation);
   LaunchPlan plan{.qemu = {installation.qemu(), "-nodefaults", "-no-user-config", "-no-reboot"},
                   .initramfs = installation.initramfs(),
                   .modules = kernel.modules,
+                  .replay = options.replay ? checked_replay(*options.replay) : "",
                   .request = {.command = options.command,
                               .environment = guest_environment(options, installation, host),
                               .perf = options.perf ? chosen_perf(*options.perf, installation) : "",
                               .directory = host.directory,
+                              .user = options.user,
                               .shares = plan_shares(options, installation, host),
                               .stdin_is_pipe = host.stdin_is_pipe,
                               .stdout_is_pipe = host.stdout_is_pipe,
@@ -164,9 +200,8 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
     add("-cpu", cpu + ",check=off");
     add("-L", installation.firmware());
   }
-  add("-smp", fmt::format("{0},sockets=1,cores={0}", options.smp));
-  add("-m", fmt::format("{}M", options.memory / kMiB));
-  add("-plugin", plugin_option(options, installation));
+  plan.qemu.insert(plan.qemu.end(), nodes.qemu_options.begin(), nodes.qemu_options.end());
+  add("-plugin", plugin_option(options, installation, nodes));
   add("-kernel", kernel.image);
   add("-initrd", fmt::format("/proc/self/fd/{}", kInitramfsFd));
   add("-append", kernel_command_line(options, installation, host));
@@ -181,8 +216,8 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
                               share_tag(index),
                               option_value(index == 0 ? installation.root().string() : share.path),
                               share.writable ? "off" : "on"));
-    add("-device",
-        fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0},owner-is-root=on", share_tag(index)));
+    add("-device", fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0},owner={1}", share_tag(index),
+                               options.user));
   }
   return plan;
 }

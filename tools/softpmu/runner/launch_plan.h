@@ -16,12 +16,15 @@ constexpr int kChannelFd = 3;
 constexpr int kConsoleFd = 4;
 constexpr int kStatisticsFd = 5;
 constexpr int kInitramfsFd = 6;
+constexpr int kReplayFd = 7;
 
 /// A whole run, as data, to print or to carry out.
 struct LaunchPlan {
   std::vector<std::string> qemu;
   std::filesystem::path initramfs;
   std::vector<std::filesystem::path> modules;
+  /// The text of the file, which may be a pipe and so is read just once.
+  std::string replay;
   Request request;
 };
 

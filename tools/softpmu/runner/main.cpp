@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "runner/command_line.h"
+#include "runner/kernel.h"
 #include "runner/session.h"
 
 namespace softpmu {
@@ -45,7 +46,7 @@ int run(const RunOptions& options) {
   }
   if (Installation::is_kernel_flavour(options.kernel)) {
     installation.provide_kernel(options.kernel);
-    plan = make_launch_plan(options, installation, host);  // its modules are known only now
+    plan.modules = find_kernel(options.kernel, installation).modules;  // known only now
   }
   if (options.verbose) {
     fmt::print(stderr, "{}", describe(plan));
@@ -73,12 +74,14 @@ int run_perf(std::vector<std::string> arguments, const Installation& installatio
 
 void list_cpus() {
   for (const Preset& preset : presets()) {
-    fmt::print("{:<13}{}\n", preset.name, preset.processor);
-    fmt::print("{:<13}{}\n", "", preset.features);
-    fmt::print("{:<13}L1I {}K, L1D {}K, L2 {}K, shared L3 {}M\n", "", preset.l1i.kib,
-               preset.l1d.kib, preset.l2.kib, preset.l3.kib / 1024);
+    fmt::print("{:<17}{}\n", preset.name, preset.processor);
+    fmt::print("{:<17}{}\n", "", preset.features);
+    fmt::print(
+        "{:<17}L1I {}K, L1D {}K, L2 {}K, L3 {}M for each {}\n", "", preset.l1i.kib, preset.l1d.kib,
+        preset.l2.kib, preset.l3.kib / 1024,
+        preset.cores_per_l3 == kMaxCpus ? "node" : fmt::format("{} cores", preset.cores_per_l3));
   }
-  fmt::print("\nQEMU runs no AVX-512: compile with -march=x86-64-v3 or lower.\n");
+  fmt::print("\nQEMU runs no AVX-512 or AMX: compile with -march=x86-64-v3 or lower.\n");
 }
 
 int dispatch(const CommandLine& line) {

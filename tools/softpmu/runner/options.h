@@ -25,6 +25,9 @@ struct RunOptions {
   std::optional<Boot> boot;
   std::optional<std::string> perf;
   unsigned smp = 1;
+  unsigned nodes = 1;
+  uint32_t user = 0;
+  std::optional<std::string> replay;
   uint64_t memory = 2048 * kMiB;
   ModelOptions model;
   std::vector<std::string> writable;

@@ -2,7 +2,6 @@
 #include "runner/qemu_process.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -13,6 +12,7 @@
 #include <cstring>
 #include <thread>
 
+#include "common/files.h"
 #include "runner/kernel.h"
 
 namespace softpmu {
@@ -38,7 +38,7 @@ struct Redirection {
   signal(SIGTERM, SIG_DFL);
   // Out of the way first, since one's source may be another's destination.
   for (Redirection& each : redirections) {
-    each.from = fcntl(each.from, F_DUPFD_CLOEXEC, kInitramfsFd + 1);
+    each.from = fcntl(each.from, F_DUPFD_CLOEXEC, kReplayFd + 1);
   }
   for (const Redirection& each : redirections) {
     dup2(each.from, each.to);
@@ -50,11 +50,9 @@ struct Redirection {
 
 }  // namespace
 
-QemuProcess::QemuProcess(const LaunchPlan& plan)
-    : statistics_(check(memfd_create("statistics", MFD_CLOEXEC), "cannot make a memory file")) {
-  const Fd initramfs(check(memfd_create("initramfs", MFD_CLOEXEC), "cannot make a memory file"));
-  const std::string bytes = initramfs_with(plan.initramfs, plan.modules);
-  check(write(initramfs.get(), bytes.data(), bytes.size()), "cannot hold the initramfs");
+QemuProcess::QemuProcess(const LaunchPlan& plan) : statistics_(memory_file("statistics", "")) {
+  const Fd initramfs = memory_file("initramfs", initramfs_with(plan.initramfs, plan.modules));
+  const Fd replay = memory_file("replay", plan.replay);
   FdPair channel = make_socket_pair();
   FdPair console = make_socket_pair();
   const Fd null(check(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
@@ -64,7 +62,8 @@ QemuProcess::QemuProcess(const LaunchPlan& plan)
                                                   {channel.write_end.get(), kChannelFd},
                                                   {console.write_end.get(), kConsoleFd},
                                                   {statistics_.get(), kStatisticsFd},
-                                                  {initramfs.get(), kInitramfsFd}});
+                                                  {initramfs.get(), kInitramfsFd},
+                                                  {replay.get(), kReplayFd}});
   const pid_t parent = getpid();
   pid_ = check(fork(), "cannot start QEMU");
   if (pid_ == 0) {
@@ -90,13 +89,6 @@ int QemuProcess::stop() {
   return *wait_status_;
 }
 
-std::string QemuProcess::statistics() const {
-  std::string text;
-  lseek(statistics_.get(), 0, SEEK_SET);
-  for (std::string more; !(more = read_some(statistics_.get())).empty();) {
-    text += more;
-  }
-  return text;
-}
+std::string QemuProcess::statistics() const { return read_file(path_of(statistics_)); }
 
 }  // namespace softpmu

@@ -3,10 +3,12 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+#include <string>
 #include <vector>
 
 #include "guest/perf_event.h"
-#include "workloads/memory.h"
+#include "guest/places.h"
 
 namespace softpmu::testing {
 
@@ -14,7 +16,16 @@ using Branches = std::vector<perf_branch_entry>;
 
 constexpr uint64_t kAnyUser = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER;
 constexpr uint64_t kAnyKernel = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_KERNEL;
-constexpr const char* kArmPmu = "armv8_pmuv3";
+
+/// On a real machine, its name depends on the processor and the firmware.
+inline std::string arm_pmu() {
+  for (const auto& device : std::filesystem::directory_iterator("/sys/bus/event_source/devices")) {
+    if (device.path().filename().string().starts_with("armv")) {
+      return device.path().filename();
+    }
+  }
+  return "none";
+}
 
 /// Counts cycles at every level, whichever the filter records.
 inline perf_event_attr branch_event(uint64_t filter, uint64_t period = 20'011) {
@@ -31,14 +42,6 @@ inline Branches branches_of(const Samples& samples) {
     branches.insert(branches.end(), sample.branches.begin(), sample.branches.end());
   }
   return branches;
-}
-
-inline bool in_walk(uint64_t addr) {
-  return addr >= reinterpret_cast<uint64_t>(branch_walk) && addr < branch_walk_end;
-}
-
-inline bool in_count_down(uint64_t addr) {
-  return addr - reinterpret_cast<uint64_t>(count_down) < 12;
 }
 
 inline void walk() { branch_walk(100'000); }

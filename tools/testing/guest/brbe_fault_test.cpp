@@ -282,7 +282,7 @@ TEST(BrbeFault, AnInterruptThatLosesNothingKeepsTheHistory) {
   });
   ASSERT_GT(samples.size(), 150U);
   EXPECT_GT(interrupter.drain().size(), 1000U);
-  const size_t depth = std::stoul(pmu_file(kArmPmu, "caps/branches"));
+  const size_t depth = std::stoul(pmu_file(arm_pmu(), "caps/branches"));
   // A task switch rightly empties the buffer.
   EXPECT_LT(
       std::ranges::count_if(samples, [depth](auto& each) { return each.branches.size() < depth; }),

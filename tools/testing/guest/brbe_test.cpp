@@ -28,7 +28,7 @@ size_t depth_on_cpu(int cpu) {
 }
 
 TEST(BrbeAbi, StacksAreAsDeepAsSysfsSays) {
-  EXPECT_EQ(std::to_string(depth_on_cpu(0)), pmu_file(kArmPmu, "caps/branches"));
+  EXPECT_EQ(std::to_string(depth_on_cpu(0)), pmu_file(arm_pmu(), "caps/branches"));
 }
 
 TEST(BrbeAbi, EachFilterGivesExactlyItsBranches) {
@@ -135,13 +135,13 @@ TEST(OurBrbe, HwIdxIsUnknownEvenWithAnEmptyStack) {
 /// Needs --branch-records 0.
 TEST(BrbeAbsent, BranchEventsAreRefused) {
   EXPECT_EQ(open_error(branch_event(kAnyUser)), EOPNOTSUPP);
-  EXPECT_NO_THROW(pmu_file(kArmPmu, "caps/slots"));
-  EXPECT_ANY_THROW(pmu_file(kArmPmu, "caps/branches"));
+  EXPECT_NO_THROW(pmu_file(arm_pmu(), "caps/slots"));
+  EXPECT_ANY_THROW(pmu_file(arm_pmu(), "caps/branches"));
 }
 
 /// Needs --branch-records 0,8,16,32,64.
 TEST(BrbeMixed, EachCpuRecordsAsMuchAsItCan) {
-  EXPECT_EQ(pmu_file(kArmPmu, "caps/branches"), "64");
+  EXPECT_EQ(pmu_file(arm_pmu(), "caps/branches"), "64");
   int cpu = 0;
   for (const size_t depth : {0, 8, 16, 32, 64}) {
     EXPECT_EQ(depth_on_cpu(cpu++), depth);

@@ -1,14 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <vector>
+#include <cpuid.h>
+
+#include <cstring>
 
 #include "guest/perf_event.h"
-#include "workloads/memory.h"
+#include "guest/places.h"
 
 namespace softpmu::testing {
 
 constexpr uint64_t kCountOps = uint64_t{1} << 19;
+
+inline uint32_t ibs_caps() {
+  unsigned caps = 0;
+  unsigned unused = 0;
+  __get_cpuid(0x8000001b, &caps, &unused, &unused, &unused);
+  return caps;
+}
 
 /// Counts ops, so that the number of samples follows from the program alone.
 inline perf_event_attr ibs_op(uint64_t period, uint64_t sample_type = 0) {
@@ -19,9 +28,10 @@ inline perf_event_attr ibs_fetch(uint64_t period, uint64_t sample_type = 0) {
   return make_attr(pmu_type("ibs_fetch"), 0, period, PERF_SAMPLE_IP | sample_type);
 }
 
-inline Samples at_chase_load(Samples samples) {
-  std::erase_if(samples, [](const Sample& sample) { return sample.ip != chase_load; });
-  return samples;
+inline uint64_t raw_register(const Sample& sample, size_t index) {
+  uint64_t value = 0;
+  std::memcpy(&value, &sample.raw.at(sizeof(uint32_t) + index * sizeof value), sizeof value);
+  return value;
 }
 
 }  // namespace softpmu::testing

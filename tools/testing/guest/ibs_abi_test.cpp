@@ -2,26 +2,25 @@
 // What the IBS PMUs accept and refuse. The IbsAbi tests hold on the stock driver too.
 #include <gtest/gtest.h>
 
-#include <cstring>
-
 #include "guest/ibs.h"
+#include "support/process.h"
 
 namespace softpmu::testing {
 namespace {
 
-uint64_t raw_register(const Sample& sample, size_t index) {
-  uint64_t value = 0;
-  std::memcpy(&value, &sample.raw.at(sizeof(uint32_t) + index * sizeof value), sizeof value);
-  return value;
+/// The file's line if the processor has the capability; otherwise there must be no file.
+void expect_file(const char* pmu, const char* name, const char* text, unsigned capability = 0) {
+  const bool expected = (ibs_caps() >> capability & 1) != 0;
+  EXPECT_EQ(has_pmu_file(pmu, name) ? pmu_file(pmu, name) : "", expected ? text : "") << name;
 }
 
 TEST(IbsAbi, SysfsDescribesTheFormats) {
-  EXPECT_EQ(pmu_file("ibs_op", "format/cnt_ctl"), "config:19");
-  EXPECT_EQ(pmu_file("ibs_op", "format/l3missonly"), "config:16");
-  EXPECT_EQ(pmu_file("ibs_op", "caps/zen4_ibs_extensions"), "1");
-  EXPECT_EQ(pmu_file("ibs_fetch", "format/rand_en"), "config:57");
-  EXPECT_EQ(pmu_file("ibs_fetch", "format/l3missonly"), "config:59");
-  EXPECT_EQ(pmu_file("ibs_fetch", "caps/zen4_ibs_extensions"), "1");
+  expect_file("ibs_op", "format/cnt_ctl", "config:19");
+  expect_file("ibs_op", "format/l3missonly", "config:16", 11);
+  expect_file("ibs_op", "caps/zen4_ibs_extensions", "1", 11);
+  expect_file("ibs_fetch", "format/rand_en", "config:57");
+  expect_file("ibs_fetch", "format/l3missonly", "config:59", 11);
+  expect_file("ibs_fetch", "caps/zen4_ibs_extensions", "1", 11);
 }
 
 TEST(IbsAbi, PeriodComesFromTheAttributeOrTheConfigButNotBoth) {
@@ -41,9 +40,6 @@ TEST(IbsAbi, RefusesWhatTheHardwareCannotDo) {
   };
   EXPECT_EQ(error_after([](auto&) {}), 0);
   EXPECT_EQ(error_after([](auto& attr) { attr.config |= uint64_t{1} << 40; }), EINVAL);
-  EXPECT_EQ(error_after([](auto& attr) { attr.exclude_user = 1; }), EINVAL);
-  EXPECT_EQ(error_after([](auto& attr) { attr.exclude_kernel = 1; }), EINVAL);
-  EXPECT_EQ(error_after([](auto& attr) { attr.exclude_hv = 1; }), EINVAL);
   EXPECT_EQ(error_after([](auto& attr) { attr.exclude_idle = 1; }), EINVAL);
   EXPECT_EQ(error_after([](auto& attr) { attr.exclude_host = 1; }), EINVAL);
   EXPECT_EQ(error_after([](auto& attr) {
@@ -64,7 +60,7 @@ TEST(IbsAbi, RawOpSampleHasTheRegistersInOrder) {
   PerfEvent event(ibs_op(1024, PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_PHYS_ADDR));
   const Sample sample = at_chase_load(event.record([link] { chase(link, 50'000); })).at(0);
   ASSERT_EQ(sample.raw.size(), 68U);
-  EXPECT_EQ(sample.raw[0] | sample.raw[1] << 8, 0xbff);
+  EXPECT_EQ(sample.raw[0] | sample.raw[1] << 8 | sample.raw[2] << 16, ibs_caps());
   EXPECT_EQ(raw_register(sample, 0) >> 17 & 7, 7U) << "En, Val and CntCtl";
   EXPECT_EQ(raw_register(sample, 1), sample.ip);
   EXPECT_EQ(raw_register(sample, 4) & 3, 1U) << "a load and no store";
@@ -89,6 +85,14 @@ TEST(IbsAbi, PreciseCyclesAreForwarded) {
   EXPECT_EQ(sample.raw.size(), 68U);
   EXPECT_NE(sample.misc & PERF_RECORD_MISC_EXACT_IP, 0);
 
+  for (const uint64_t event : {0x76, 0xc1}) {
+    perf_event_attr raw = make_attr(PERF_TYPE_RAW, event, 4096, PERF_SAMPLE_RAW);
+    raw.precise_ip = 1;
+    const uint64_t control =
+        raw_register(PerfEvent(raw).record([] { count_down(50'000); }).at(0), 0);
+    EXPECT_EQ(control & kCountOps, event == 0xc1 ? kCountOps : 0);
+  }
+
   attr.precise_ip = 3;
   EXPECT_EQ(open_error(attr), EOPNOTSUPP);
   attr.precise_ip = 1;
@@ -102,17 +106,74 @@ TEST(OurIbsAbi, AcceptsExcludeGuest) {
   EXPECT_GT(PerfEvent(attr).record([] { count_down(50'000); }).size(), 20U);
 }
 
-TEST(OurIbsAbi, RefusesPeriodsThatTheCounterCannotHold) {
-  EXPECT_EQ(open_error(ibs_op(0x80)), EINVAL);
-  EXPECT_EQ(open_error(ibs_op(0x90)), 0);
-  EXPECT_EQ(open_error(ibs_fetch(15)), EINVAL);
-  EXPECT_EQ(open_error(ibs_fetch(16)), 0);
+// Commands written for mainline must work unchanged, so these hold there too.
 
-  PerfEvent event(ibs_op(4096, PERF_SAMPLE_PERIOD));
-  EXPECT_EQ(event.set_period(0x80), EINVAL);
-  EXPECT_EQ(event.set_period(0x91), EINVAL);
-  EXPECT_EQ(event.set_period(0x2000), 0);
-  EXPECT_EQ(event.record([] { count_down(50'000); }).at(1).period, 0x2000U);
+TEST(MainlineIbsAbi, SysfsDescribesTheFilters) {
+  expect_file("ibs_op", "format/swfilt", "config2:0");
+  expect_file("ibs_fetch", "format/swfilt", "config2:0");
+  expect_file("ibs_op", "format/ldlat", "config1:0-11", 12);
+  expect_file("ibs_op", "caps/ldlat", "1", 12);
+  expect_file("ibs_op", "caps/dtlb_pgsize", "1", 19);
+  EXPECT_FALSE(has_pmu_file("ibs_fetch", "caps/ldlat"));
+}
+
+void expect_filter_by_level(uint64_t swfilt) {
+  for (perf_event_attr attr : {ibs_op(512), ibs_fetch(256)}) {
+    for (const bool user : {false, true}) {
+      attr.config2 = swfilt;
+      attr.exclude_kernel = attr.exclude_hv = user ? 1 : 0;
+      attr.exclude_user = user ? 0 : 1;
+      const Samples samples = PerfEvent(attr).record([] { call_the_kernel(5000); });
+      EXPECT_GT(samples.size(), 20U);
+      for (const Sample& sample : samples) {
+        ASSERT_EQ(sample.in_user_mode(), user);
+        ASSERT_EQ(is_kernel_address(sample.ip), !user);
+      }
+    }
+  }
+}
+
+TEST(MainlineIbsAbi, SwfiltFiltersByLevel) { expect_filter_by_level(1); }
+
+TEST(OurIbsAbi, AnExcludeFlagImpliesSwfilt) { expect_filter_by_level(0); }
+
+TEST(IbsLoadLatency, KeepsOnlySlowerLoads) {
+  Mapping mapping(32 * k2M, k2M);
+  void* link = mapping.link_lines(32 * k2M);
+  const auto record = [link](uint64_t cycles) {
+    perf_event_attr attr = ibs_op(1024, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_RAW);
+    attr.config1 = cycles;
+    return PerfEvent(attr).record([link] { chase(link, 300'000); });
+  };
+  const Samples slow = record(200);
+  ASSERT_GT(at_chase_load(slow).size(), 100U);
+  uint64_t shortest = UINT64_MAX;
+  for (const Sample& sample : slow) {
+    shortest = std::min<uint64_t>(shortest, sample.weight.full);
+    ASSERT_EQ(raw_register(sample, 0) >> 59, 16U) << "enabled, at 128 cycles";
+    ASSERT_NE(raw_register(sample, 0) & 1U << 16, 0U) << "erratum 1606 needs the L3 filter";
+  }
+  EXPECT_GT(shortest, 200U);
+  // Between two of the hardware's steps, the driver must do the filtering.
+  for (const Sample& sample : record(shortest)) {
+    ASSERT_GT(sample.weight.full, shortest);
+  }
+}
+
+TEST(IbsLoadLatency, RefusesWhatTheHardwareCannotHold) {
+  perf_event_attr attr = ibs_op(4096);
+  for (const uint64_t cycles : {1, 127, 128, 2048, 2049}) {
+    attr.config1 = cycles;
+    EXPECT_EQ(open_error(attr), cycles == 128 || cycles == 2048 ? 0 : EINVAL) << cycles;
+  }
+}
+
+TEST(IbsLoadLatency, IsInherited) {
+  perf_event_attr attr = ibs_op(4096);
+  attr.config1 = 256;
+  attr.inherit = 1;
+  const PerfEvent event(attr, {.cpu = 0});
+  EXPECT_NO_THROW(output_of({"true"})) << "fork() fails if the child's event is refused";
 }
 
 }  // namespace

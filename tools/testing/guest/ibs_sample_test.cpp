@@ -89,7 +89,7 @@ TEST(IbsSample, ModeFollowsTheOpAndUserRegistersTheTaskDespiteSkid) {
   EXPECT_GT(skidded_into_kernel, 10U);
 }
 
-TEST(IbsSample, L3MissOnlyKeepsJustDram) {
+TEST(IbsL3Filter, KeepsJustDram) {
   Mapping mapping(32 * k2M, k2M);
   void* link = mapping.link_lines(32 * k2M);
   perf_event_attr attr = ibs_op(1024, kMemoryFields);

@@ -10,27 +10,18 @@
 
 #include "common/kernel_log.h"
 #include "guest/ibs.h"
+#include "guest/x86.h"
 #include "support/process.h"
 
 namespace softpmu::testing {
 namespace {
 
 using ::testing::HasSubstr;
-using ::testing::Not;
-
-size_t samples_in_count_down(const Samples& samples) {
-  return std::ranges::count_if(samples, [](const Sample& sample) {
-    return sample.ip - reinterpret_cast<uint64_t>(count_down) < 5;
-  });
-}
 
 class IbsUnit : public ::testing::Test {
  protected:
   void SetUp() override { run_on_cpu(0); }
-  void TearDown() override {
-    EXPECT_THAT(kernel_log(), Not(HasSubstr("unknown reason")));
-    EXPECT_THAT(kernel_log(), Not(HasSubstr("unchecked MSR")));
-  }
+  void TearDown() override { expect_clean_log(); }
 
   /// Says whether an enabled event of period 4096 samples this CPU at the right rate.
   static ::testing::AssertionResult keeps_sampling(PerfEvent& event) {
@@ -96,18 +87,12 @@ TEST_F(IbsUnit, ACpuEventStaysOnItsCpu) {
 }
 
 TEST_F(IbsUnit, AThrottledEventResumes) {
-  const std::string limit = "/proc/sys/kernel/perf_event_max_sample_rate";
-  const std::string share = "/proc/sys/kernel/perf_cpu_time_max_percent";
-  const auto set_limit = [&](const std::string& rate) {
-    write_file(share, "25");  // the limit is fixed while this is 0
-    write_file(limit, rate);
-    write_file(share, "0");
-  };
   PerfEvent event(ibs_op(4096));
-  set_limit("500");
-  event.record([] { count_down(20'000'000); });
-  set_limit("1000000");
-  EXPECT_GT(event.throttles(), 2U);
+  {
+    const SampleRateLimit limit(500);
+    event.record([] { count_down(20'000'000); });
+  }
+  EXPECT_GT(event.notices().throttles, 2U);
   event.enable();
   usleep(20'000);
   EXPECT_TRUE(keeps_sampling(event));

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "guest/ibs.h"
+#include "guest/pebs.h"
 
 namespace softpmu::testing {
 namespace {
@@ -21,7 +22,10 @@ uint64_t phys_from_pagemap(uint64_t addr) {
 class PageFields : public ::testing::TestWithParam<size_t> {
  protected:
   static Samples sample_a_chase(void* link, uint64_t sample_type) {
-    return PerfEvent(ibs_op(1024, sample_type)).record([link] { chase(link, 500'000); });
+    const perf_event_attr attr = has_pmu_file("ibs_op", "type")
+                                     ? ibs_op(1024, sample_type)
+                                     : pebs(kAllLoads, 1009, sample_type);
+    return PerfEvent(attr).record([link] { chase(link, 500'000); });
   }
 };
 
@@ -31,9 +35,14 @@ TEST_P(PageFields, AgreeWithPagemapWithAndWithoutTheAddress) {
   void* link = mapping.link_lines(8 * k2M);
 
   const Samples with_addr = sample_a_chase(link, kPageFields | PERF_SAMPLE_ADDR);
-  for (const Sample& sample : with_addr) {
-    if (sample.in_user_mode() && sample.addr != 0) {
-      ASSERT_EQ(sample.phys_addr, phys_from_pagemap(sample.addr));
+  // Without the page size, PEBS is drained in large batches.
+  for (const Samples& samples :
+       {with_addr, sample_a_chase(link, PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_ADDR)}) {
+    ASSERT_GT(at_chase_load(samples).size(), 200U);
+    for (const Sample& sample : samples) {
+      if (sample.in_user_mode() && sample.addr != 0) {
+        ASSERT_EQ(sample.phys_addr, phys_from_pagemap(sample.addr));
+      }
     }
   }
   for (const Samples& samples : {with_addr, sample_a_chase(link, PERF_SAMPLE_DATA_PAGE_SIZE)}) {

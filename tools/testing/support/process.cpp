@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "support/process.h"
 
-#include <sys/mman.h>
+#include <sched.h>
 #include <sys/wait.h>
 
 #include <chrono>
 #include <csignal>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
 #include <thread>
 
 namespace softpmu::testing {
-namespace {
-
-Fd memory_file() { return Fd(check(memfd_create("stream", MFD_CLOEXEC), "memfd_create")); }
-
-std::string path_of(const Fd& fd) { return "/proc/self/fd/" + std::to_string(fd.get()); }
-
-}  // namespace
-
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -30,9 +23,8 @@ std::ostream& operator<<(std::ostream& stream, const Result& result) {
 }
 
 Process::Process(const Words& command, const std::string& input)
-    : out_(memory_file()), err_(memory_file()) {
-  const Fd in = memory_file();
-  write_file(path_of(in), input);
+    : out_(memory_file("output", "")), err_(memory_file("errors", "")) {
+  const Fd in = memory_file("input", input);
   pid_ = check(fork(), "fork");
   if (pid_ == 0) {
     setpgid(0, 0);
@@ -95,14 +87,20 @@ std::string output_of(const Words& command) {
   return result.out;
 }
 
-std::string read_file(const std::string& path) {
-  const std::ifstream file(path);
-  check(file ? 0 : -1, "cannot read " + path);
-  return (std::ostringstream() << file.rdbuf()).str();
-}
-
 void write_file(const std::string& path, const std::string& text) {
   check((std::ofstream(path) << text).flush() ? 0 : -1, "cannot write " + path);
+}
+
+void run_on_cpu(int cpu) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  CPU_SET(cpu, &set);
+  check(sched_setaffinity(0, sizeof set, &set), "sched_setaffinity");
+}
+
+Words words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
 }
 
 Words lines_of(const std::string& text) {

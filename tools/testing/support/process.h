@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/files.h"
 #include "common/posix.h"
 
 namespace softpmu::testing {
@@ -48,8 +49,10 @@ Result run(const Words& command, const std::string& input = "");
 /// Returns the command's standard output, or throws with all that it printed if it fails.
 std::string output_of(const Words& command);
 
-std::string read_file(const std::string& path);
 void write_file(const std::string& path, const std::string& text);
+/// Pins the calling thread.
+void run_on_cpu(int cpu);
+Words words_of(const std::string& text);
 Words lines_of(const std::string& text);
 
 }  // namespace softpmu::testing

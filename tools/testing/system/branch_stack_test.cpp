@@ -1,61 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// perf record -b on arm64, against the disassembly and the tools that consume it.
+// perf record -b, against the disassembly and the tools that consume it.
 #include <gmock/gmock.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
+#include "system/disassembly.h"
 #include "system/softpmu.h"
 
 namespace softpmu::testing {
 namespace {
 
 const Words kArm{"--cpu", "neoverse-v3"};
-
-Words words_of(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-struct Instruction {
-  std::string function;
-  std::string mnemonic;
-  /// A direct branch's.
-  uint64_t target = 0;
-  std::string target_name;
-
-  [[nodiscard]] bool always_branches() const {
-    return mnemonic == "b" || mnemonic == "bl" || mnemonic == "br" || mnemonic == "blr" ||
-           mnemonic == "ret";
-  }
-  [[nodiscard]] bool may_branch() const {
-    return always_branches() || mnemonic.starts_with("b.") || mnemonic.starts_with("cb") ||
-           mnemonic.starts_with("tbz") || mnemonic.starts_with("tbnz");
-  }
-};
-
-std::map<uint64_t, Instruction> disassemble(const std::string& program) {
-  std::map<uint64_t, Instruction> code;
-  std::string function;
-  for (const std::string& line :
-       lines_of(output_of({"aarch64-linux-gnu-objdump", "-d", "--no-show-raw-insn", program}))) {
-    const Words words = words_of(line);
-    if (line.ends_with(">:")) {
-      function = words.at(1);
-    } else if (line.starts_with(' ') && words.size() > 1) {
-      Instruction& instruction = code[std::stoull(words[0], nullptr, 16)];
-      instruction.function = function;
-      instruction.mnemonic = words[1];
-      const auto name = std::ranges::find_if(words, [](auto& word) { return word[0] == '<'; });
-      if (name != words.end() && instruction.may_branch()) {
-        instruction.target = std::stoull(name[-1], nullptr, 16);
-        instruction.target_name = *name;
-      }
-    }
-  }
-  return code;
-}
 
 struct Entry {
   uint64_t from = 0;
@@ -76,12 +32,29 @@ std::vector<std::vector<Entry>> recorded_stacks() {
   return stacks;
 }
 
+/// These two take options that amend, or replace, those of the arm64 guest.
 class BranchStacks : public SystemTest, public ::testing::WithParamInterface<Words> {};
 
+/// Between one entry's target and the next one's source, nothing may have had to branch.
+void expect_straight_run(const std::map<uint64_t, Instruction>& code, uint64_t first,
+                         uint64_t last) {
+  ASSERT_LE(first, last);
+  ASSERT_TRUE(code.contains(first)) << std::hex << first;
+  for (auto each = code.find(first); each->first < last; ++each) {
+    ASSERT_FALSE(each->second.always_branches()) << std::hex << each->first;
+  }
+}
+
 TEST_P(BranchStacks, FollowTheProgramsControlFlow) {
-  output_of(in_guest(kArm + GetParam(), {"perf", "record", "-b", "-e", "cycles:u", "-c", "5003",
-                                         kArmWorkload, "walk", "500000"}));
-  const std::map<uint64_t, Instruction> code = disassemble(kArmWorkload);
+  const bool on_arm = GetParam().front() != "--cpu";
+  // The LBR misses what runs between an overflow and its interrupt, and is not cleared afterwards.
+  // Counting branches puts a whole stack between one such gap and the next sample.
+  const std::string event = on_arm ? "cycles:u" : "branches:u";
+  const std::string program = on_arm ? kArmWorkload : kWorkload;
+  output_of(in_guest(kArm + GetParam(), {"perf", "record", "-b", "-e", event, "-c", "5003", program,
+                                         "walk", "500000"}));
+  const std::map<uint64_t, Instruction> code = disassemble(program);
+
   std::map<std::string, double> taken;
   std::map<std::string, double> mispredicted;
   for (const std::vector<Entry>& stack : recorded_stacks()) {
@@ -91,24 +64,23 @@ TEST_P(BranchStacks, FollowTheProgramsControlFlow) {
       ASSERT_TRUE(source.may_branch()) << std::hex << entry.from;
       ASSERT_TRUE(source.target == 0 || source.target == entry.to) << std::hex << entry.from;
       if (age > 0) {
-        ASSERT_LE(entry.to, stack[age - 1].from);
-        for (uint64_t pc = entry.to; pc < stack[age - 1].from; pc += 4) {
-          ASSERT_FALSE(code.at(pc).always_branches()) << std::hex << pc;
-        }
+        ASSERT_NO_FATAL_FAILURE(expect_straight_run(code, entry.to, stack[age - 1].from));
       }
       if (source.function == "<branch_walk>:") {
-        const std::string name = source.mnemonic == "bl"
-                                     ? source.target_name
-                                     : source.mnemonic + (entry.to < entry.from ? " back" : "");
+        const bool is_call = source.mnemonic == "bl" || source.mnemonic == "call";
+        const std::string name =
+            is_call ? source.target_name : source.mnemonic + (entry.to < entry.from ? " back" : "");
         ++taken[name];
         mispredicted[name] += entry.mispredicted ? 1 : 0;
       }
     }
   }
 
+  const std::string random = on_arm ? "tbz" : "jae";
+  const std::string loop = on_arm ? "b.ne back" : "jne back";
   const double rare_share = taken["<called_one_in_five>"] / taken["<called_always>"];
-  const double random_misses = mispredicted["tbz"] / taken["tbz"];
-  const double loop_misses = mispredicted["b.ne back"] / taken["b.ne back"];
+  const double random_misses = mispredicted[random] / taken[random];
+  const double loop_misses = mispredicted[loop] / taken[loop];
   std::cout << "one in five " << rare_share << ", random " << random_misses << ", loop "
             << loop_misses << "\n";
   EXPECT_GT(taken["<called_always>"], 1000);
@@ -126,7 +98,9 @@ TEST_P(PerfsBranchTest, Passes) {
   EXPECT_THAT(result.err, ::testing::Not(::testing::HasSubstr("Skipped")));
 }
 
-std::string last_word(const ::testing::TestParamInfo<Words>& info) { return info.param.back(); }
+std::string last_word(const ::testing::TestParamInfo<Words>& info) {
+  return name_from_parameter({info.param.back(), info.index});
+}
 
 const Words kMainline{"--kernel", "mainline"};
 
@@ -134,6 +108,9 @@ INSTANTIATE_TEST_SUITE_P(Ours, BranchStacks,
                          ::testing::Values(Words{"--boot", "el1"}, Words{"--boot", "vhe"},
                                            Words{"--boot", "nvhe"}, Words{"--branch-records", "8"}),
                          last_word);
+const auto kIntel = ::testing::Values(Words{"--cpu", "skylake"}, Words{"--cpu", "sapphire-rapids"});
+INSTANTIATE_TEST_SUITE_P(Intel, BranchStacks, kIntel, last_word);
+INSTANTIATE_TEST_SUITE_P(SlowIntel, PerfsBranchTest, kIntel, last_word);
 INSTANTIATE_TEST_SUITE_P(SlowMainline, BranchStacks,
                          ::testing::Values(kMainline, kMainline + Words{"--boot", "vhe"},
                                            kMainline + Words{"--boot", "nvhe"}),

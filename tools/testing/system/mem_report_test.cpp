@@ -73,7 +73,19 @@ const Words kMemRecord{"perf", "mem", "record", "-c", "4096"};
 
 using MemReport = SystemTest;
 
-TEST_F(MemReport, EachChaseIsAtItsLevelWithRisingWeight) {
+class MemReportOn : public SystemTest, public ::testing::WithParamInterface<std::string> {
+ protected:
+  static bool uses_ibs() { return GetParam().starts_with("zen"); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Each, MemReportOn, ::testing::Values("zen4", "skylake-server"),
+                         name_from_parameter);
+
+TEST_P(MemReportOn, EachChaseIsAtItsLevelWithRisingWeight) {
+  // By default, perf asks Intel's hardware for just the loads that take over 30 cycles.
+  const Words record =
+      uses_ibs() ? kMemRecord : Words{"perf",       "mem", "record", "--ldlat", "3",
+                                      "--all-user", "-m",  "1024",   "-c",      "211"};
   struct Chase {
     std::string kib;
     std::string steps;
@@ -83,7 +95,8 @@ TEST_F(MemReport, EachChaseIsAtItsLevelWithRisingWeight) {
   for (const Chase& each :
        {Chase{"16", "3000000", "L1 hit"}, Chase{"256", "500000", "L2 hit"},
         Chase{"8192", "200000", "L3 hit"}, Chase{"49152", "50000", "RAM hit"}}) {
-    output_of(in_guest({}, kMemRecord + Words{kWorkload, "chase", "2048", each.steps, each.kib}));
+    output_of(in_guest({"--cpu", GetParam()},
+                       record + Words{kWorkload, "chase", "2048", each.steps, each.kib}));
     auto levels = chase_levels("perf.data");
     const double weight = mean_weight_of_chase_loads("perf.data");
     std::cout << each.level << ": " << levels[each.level] << " of " << total(levels)
@@ -133,15 +146,17 @@ TEST_F(MemReport, SamplesWithoutASourceShareOneRow) {
   EXPECT_EQ(rows[0].level, "N/A");
 }
 
-TEST_F(MemReport, PerfShowsEachPageSizeWithAndWithoutAddresses) {
+TEST_P(MemReportOn, PerfShowsEachPageSizeWithAndWithoutAddresses) {
   const std::string script = R"(
     for kib in 4 2048 1048576; do
-      perf record -o "$kib" --data-page-size -e ibs_op// -c 65536 "$0" chase $kib 300000 4096 &&
-      perf record -o "$kib-d" -d --data-page-size -e ibs_op// -c 65536 "$0" chase $kib 300000 4096 ||
+      perf record -o "$kib" --data-page-size -e $1 "$0" chase $kib 300000 4096 &&
+      perf record -o "$kib-d" -d --data-page-size -e $1 "$0" chase $kib 300000 4096 ||
       exit
     done)";
-  output_of(in_guest({"--memory", "5G", "--append", "hugepagesz=1G hugepages=1"},
-                     {"sh", "-c", script, kWorkload}));
+  output_of(
+      in_guest({"--cpu", GetParam(), "--memory", "5G", "--append", "hugepagesz=1G hugepages=1"},
+               {"sh", "-c", script, kWorkload,
+                uses_ibs() ? "ibs_op/period=65536/" : "cpu/mem-loads,period=2003/upp"}));
   for (const auto& [kib, size] :
        std::map<std::string, std::string>{{"4", "4K"}, {"2048", "2M"}, {"1048576", "1024M"}}) {
     for (const std::string& file : {kib, kib + "-d"}) {

@@ -50,6 +50,17 @@ TEST_F(PerfTool, RecordsIntoAPipeOnlyWhenTheUserMadeOne) {
   EXPECT_FALSE(std::filesystem::exists("perf.data"));
 }
 
+// A guest stands in for the real machine.
+TEST_F(PerfTool, TheHardwareTestReportsWhatRanAndWhyTheRestDidNot) {
+  output_of(
+      in_guest({"--rw", CHECKOUT "/scripts"}, {CHECKOUT "/scripts/hardware-test.sh", "report"}));
+  const std::string report = read_file("report");
+  EXPECT_THAT(report, HasSubstr("AMD IBS detected"));
+  EXPECT_THAT(report, HasSubstr("[       OK ] IbsSample.AKnownLoadHasItsExactIp"));
+  EXPECT_THAT(report, HasSubstr("lacks PEBS format 2 or 3\n[  SKIPPED ] Pebs."));
+  EXPECT_THAT(report, Not(HasSubstr(CHECKOUT)));
+}
+
 // Linux's 9p does not survive a suspend, so the guest can print its verdict but never finish.
 TEST_F(PerfTool, IbsKeepsSamplingAcrossSuspend) {
   const Process guest(

@@ -2,6 +2,7 @@
 // For tests that use the softpmu command as its users do.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
@@ -35,6 +36,12 @@ inline double count_in(const std::string& file) {
     }
   }
   throw std::runtime_error(file + " has no count");
+}
+
+inline std::string name_from_parameter(const ::testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
 }
 
 /// Keeps perf's build-id cache and configuration apart from the user's.

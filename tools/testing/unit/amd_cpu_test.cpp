@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
+#include <map>
 #include <random>
 #include <set>
 
@@ -41,8 +43,8 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
     power_on({});
   }
 
-  void power_on(const ModelOptions& options) {
-    cpu_.emplace(preset_, options, 0, l3_, *this, *this);
+  void power_on(const ModelOptions& options, const char* preset = "zen4") {
+    cpu_.emplace(*find_preset(preset), options, 0, fabric_, *this, *this);
     cpu_->write_apic(0x500, kNmiLvt);
   }
 
@@ -79,7 +81,7 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
   }
 
   const Preset& preset_ = *find_preset("zen4");
-  Cache l3_{preset_.l3};
+  Fabric fabric_{preset_};
   Block loop_{true};
   std::optional<AmdCpu> cpu_;
   uint64_t data_ = 0x600000;
@@ -89,7 +91,7 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
 
 TEST_F(Amd, AdvertisesIbsAndStartsMasked) {
   std::array<uint32_t, 4> answer{};
-  cpu_->cpuid(0x8000001b, answer);
+  cpu_->cpuid(0x8000001b, 0, answer);
   EXPECT_EQ(answer[0], 0xbffU);
   EXPECT_EQ(read(0xc001103a), 0x100U);
   cpu_->reset_apic();
@@ -205,6 +207,82 @@ TEST_F(Amd, ReservedBitsFaultAndOtherRegistersAreLeftAlone) {
   EXPECT_EQ(cpu_->write_msr(kOpCtl, bit(30)), RegisterAccess::Fault);
   EXPECT_EQ(cpu_->write_msr(kFetchCtl + 1, 0), RegisterAccess::Fault);
   EXPECT_EQ(cpu_->write_msr(0x10, 0), RegisterAccess::Unclaimed);
+}
+
+TEST_F(Amd, EachGenerationHasItsOwnFiltersAndCodes) {
+  for (const int zen : {2, 3, 4, 5}) {
+    power_on({}, ("zen" + std::to_string(zen)).c_str());
+    const auto accepts = [this](uint64_t control) {
+      return cpu_->write_msr(kOpCtl, control) == RegisterAccess::Done;
+    };
+    EXPECT_EQ(accepts(bit(16)), zen >= 4);
+    EXPECT_EQ(accepts(bit(63)), zen == 5);
+
+    // The first lap leaves these lines in the L3, for a core whose own caches are cold.
+    data_ = 0x600000;
+    run(100);
+    power_on({}, ("zen" + std::to_string(zen)).c_str());
+    data_ = 0x600000;
+    tag_op(0);
+    write(kFetchCtl, bit(48) | 1);
+    run(100);
+    EXPECT_EQ(read(kOpData2), (std::array{0x22U, 2U, 0x21U, 0x21U}.at(zen - 2)));
+    EXPECT_EQ(read(kFetchCtl) >> 53 & 3, zen == 3 ? 2U : 1U) << "a 2M page";
+  }
+}
+
+TEST_F(Amd, OnlyZen5GivesThePageSizeOfATlbMiss) {
+  for (const bool zen5 : {false, true}) {
+    power_on({}, zen5 ? "zen5" : "zen4");
+    tag_op(0);
+    run(64);
+    data_ += 1 << 21;
+    run(2);
+    EXPECT_EQ(read(kOpData3) >> 2 & 0xf, zen5 ? 0b0111U : 0b0011U);
+  }
+}
+
+TEST_F(Amd, Zen2ReloadsItsFetchCounterOnlyAsTheEnableRises) {
+  power_on({}, "zen2");
+  write(kFetchCtl, bit(48) | 2);
+  run(32);
+  write(kFetchCtl, bit(48) | 2);
+  run(1);
+  EXPECT_NE(read(kFetchCtl) & bit(49), 0U);
+}
+
+TEST_F(Amd, InjectedFaultsReallyHappen) {
+  const auto times_in_100 = [this](const char* fault, const std::function<bool()>& happened) {
+    ModelOptions options;
+    options.faults.add(fault);
+    power_on(options);
+    int times = 0;
+    for (int turn = 0; turn < 100; ++turn) {
+      write(kOpCtl, 0);
+      write(kFetchCtl, 0);
+      run(400);
+      nmis_ = 0;
+      tag_op(1);
+      times += happened() ? 1 : 0;
+    }
+    return times;
+  };
+  const auto after_stop = [this] {
+    write(kOpCtl, 0);
+    run(10);
+    return read(kOpCtl) & kOpValid;
+  };
+  const std::map<const char*, std::function<bool()>> faults{
+      {"late-nmi", [this] { return run(70), nmis_ == 0; }},
+      {"empty-nmi", [&] { return after_stop() == 0 && nmis_ == 1; }},
+      {"stop-race", [&] { return after_stop() != 0 && nmis_ == 1; }},
+      {"shared-nmi", [this] { return write(kFetchCtl, bit(48) | 5), run(300), nmis_ == 1; }},
+      {"stale-data", [this] { return run(70), read(kLinearAddress) >> 63 != 0; }},
+      {"invalid-rip", [this] { return run(70), (read(kOpData) & bit(38)) != 0; }}};
+  for (const auto& [fault, happened] : faults) {
+    EXPECT_GT(times_in_100(fault, happened), 10) << fault;
+    EXPECT_EQ(times_in_100("none", happened), 0) << fault;
+  }
 }
 
 TEST_F(Amd, StillSamplesAfterRandomWrites) {

@@ -53,7 +53,7 @@ class Arm : public ::testing::Test, public ArmMachine, public Emulator {
 
   void power_on(const ModelOptions& options) {
     level_ = options.has_el2 ? 2 : 1;
-    cpu_.emplace(preset_, options, 0, l3_, *this, *this);
+    cpu_.emplace(preset_, options, 0, fabric_, *this, *this);
   }
 
   unsigned exception_level() override { return level_; }
@@ -100,7 +100,7 @@ class Arm : public ::testing::Test, public ArmMachine, public Emulator {
   }
 
   const Preset& preset_ = *find_preset("neoverse-v3");
-  Cache l3_{preset_.l3};
+  Fabric fabric_{preset_};
   Block jump_{true};
   std::optional<ArmCpu> cpu_;
   std::map<uint32_t, uint64_t> others_{{kMdcr, 6}};

@@ -21,7 +21,7 @@ TEST(Cache, AgreesWithAListPerSet) {
   for (int turn = 0; turn < 20'000; ++turn) {
     const uint32_t line = random() % 64;
     std::list<uint32_t>& set = sets[line % 8];
-    ASSERT_EQ(cache.touch(Line{line}), set.remove(line) != 0) << "turn " << turn;
+    ASSERT_EQ(cache.touch(Line{line}) != Copy::None, set.remove(line) != 0) << "turn " << turn;
     set.push_front(line);
     set.resize(std::min<size_t>(set.size(), 4));
   }
@@ -56,7 +56,7 @@ TEST(Tlb, NeverAnswersWithAFlushedPage) {
 class Memory : public ::testing::Test {
  protected:
   void switch_on(bool prefetch, Page page = {}) {
-    memory_.emplace(preset_, prefetch, l3_, tally_);
+    memory_.emplace(preset_, prefetch, fabric_, 0, tally_);
     page_ = page;
   }
 
@@ -74,7 +74,7 @@ class Memory : public ::testing::Test {
 
   const Preset& preset_ = *find_preset("zen4");
   Tally tally_;
-  Cache l3_{preset_.l3};
+  Fabric fabric_{preset_};
   std::optional<MemorySystem> memory_;
   Page page_;
 };

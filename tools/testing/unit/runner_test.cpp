@@ -62,6 +62,14 @@ TEST(CommandLine, NamesWhatIsWrong) {
   EXPECT_THAT(refusal({"--append", std::string(3000, 'x')}), HasSubstr("the limit is"));
   EXPECT_THAT(refusal({"--rw", "/dev/null"}), HasSubstr("not a directory"));
   EXPECT_THAT(refusal({"--kernel", "/bin/sh"}), HasSubstr("not an x86 kernel image"));
+  EXPECT_THAT(refusal({"--nodes", "9"}), HasSubstr("from 1 to 8"));
+  EXPECT_THAT(refusal({"--nodes", "2", "--smp", "3"}), HasSubstr("multiple of --nodes"));
+  EXPECT_THAT(refusal({"--nodes", "4", "--memory", "128M"}), HasSubstr("at least 256M"));
+  EXPECT_THAT(refusal({"--user", "4294967295"}), HasSubstr("not a whole number"));
+  EXPECT_THAT(refusal({"--inject", "late-nmi,x"}), HasSubstr("'x'; the faults are: late-nmi, "));
+  EXPECT_THAT(refusal({"--inject", "stop-race", "--cpu", "skylake"}), HasSubstr("try --cpu zen4"));
+  EXPECT_THAT(refusal({"--replay", "/absent"}), HasSubstr("'/absent': No such file"));
+  EXPECT_THAT(refusal({"--replay", "/"}), HasSubstr("Is a directory"));
   EXPECT_THAT(refusal({"--boot", "vhe"}), HasSubstr("does not apply to zen4"));
   EXPECT_THAT(refusal(kArm + Words{"--boot", "el3"}), HasSubstr("not el1, vhe or nvhe"));
   EXPECT_THAT(refusal(kArm + Words{"--branch-records", "12"}), HasSubstr("'12' is not"));

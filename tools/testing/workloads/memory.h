@@ -43,9 +43,17 @@ extern const uint64_t chase_load;
 /// Runs two instructions a turn, and touches no memory.
 void count_down(uint64_t turns);
 
-#ifdef __aarch64__
 /// Each turn takes every kind of branch, and one at random. Its callees end at `branch_walk_end`.
 void branch_walk(uint64_t turns);
 extern const uint64_t branch_walk_end;
+
+#ifdef __x86_64__
+/// At `probe_load`, RAX becomes each value in turn and ZF says whether it is zero. The next
+/// instructions change both.
+void probe_values(const uint64_t* values, uint64_t count);
+extern const uint64_t probe_load;
+
+/// descend_1 calls descend_2, and so on to descend_48. Each first calls count_down(turns).
+void descend_1(uint64_t turns);
 #endif
 }

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Programs with known answers, for perf to profile.
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <string>
 #include <vector>
 
+#include "common/posix.h"
 #include "workloads/memory.h"
+#include "workloads/sharing.h"
 
 namespace softpmu::testing {
 namespace {
@@ -14,7 +19,10 @@ namespace {
 constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
        workload count TURNS
        workload transpose SIDE ROUNDS
-       workload walk TURNS (arm64 only)
+       workload walk TURNS
+       workload descend TURNS ROUNDS (x86-64 only)
+       workload share DISTANCE ROUNDS
+       workload chase-on-node NODE STEPS KIB
 )";
 
 void chase_through(size_t page_size, uint64_t steps, size_t bytes) {
@@ -50,10 +58,20 @@ bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
     count_down(numbers[0]);
   } else if (name == "transpose" && numbers.size() == 2) {
     transpose(numbers[0], numbers[1]);
-#ifdef __aarch64__
   } else if (name == "walk" && numbers.size() == 1) {
     branch_walk(numbers[0]);
+#ifdef __x86_64__
+  } else if (name == "descend" && numbers.size() == 2) {
+    for (uint64_t round = 0; round < numbers[1]; ++round) {
+      descend_1(numbers[0]);
+    }
 #endif
+  } else if (name == "share" && numbers.size() == 2) {
+    count_side_by_side(numbers[0], numbers[1]);
+  } else if (name == "chase-on-node" && numbers.size() == 3) {
+    const unsigned long nodes = 1UL << numbers[0];
+    check(syscall(SYS_set_mempolicy, MPOL_BIND, &nodes, 8 * sizeof nodes), "set_mempolicy");
+    chase_through(k2M, numbers[1], numbers[2] * 1024);
   } else {
     return false;
   }

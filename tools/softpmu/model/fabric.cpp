@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "model/fabric.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace softpmu {
+namespace {
+
+constexpr size_t kPageSlots = size_t{1} << 18;
+constexpr uint32_t kLinesPerPage = 4096 / kLineSize;
+
+}  // namespace
+
+Fabric::Fabric(const Preset& preset, unsigned cpus, std::vector<uint64_t> node_ends)
+    : node_ends_(std::move(node_ends)), page_users_(cpus > 1 ? kPageSlots : 0) {
+  const auto cpus_per_node = static_cast<unsigned>(cpus / (node_ends_.size() + 1));
+  for (unsigned cpu = 0; cpu < cpus; ++cpu) {
+    if (cpu % cpus_per_node % preset.cores_per_l3 == 0) {
+      l3s_.emplace_back(preset.l3);
+    }
+    ports_.push_back(
+        {.complex = static_cast<unsigned>(l3s_.size() - 1), .node = cpu / cpus_per_node});
+  }
+}
+
+void Fabric::attach(unsigned cpu, NewestLines& newest, Cache& l1d, Cache& l2) {
+  ports_.at(cpu).newest = &newest;
+  ports_.at(cpu).l1d = &l1d;
+  ports_.at(cpu).l2 = &l2;
+}
+
+uint64_t Fabric::others_on_page(unsigned cpu, Line line) {
+  if (page_users_.empty()) {
+    return 0;
+  }
+  const uint64_t self = uint64_t{1} << cpu;
+  std::atomic<uint64_t>& slot =
+      page_users_[static_cast<uint32_t>(line) / kLinesPerPage % kPageSlots];
+  const uint64_t users = slot.load(std::memory_order_relaxed);
+  return ((users & self) != 0 ? users : slot.fetch_or(self)) & ~self;
+}
+
+Level Fabric::snoop(unsigned cpu, Line line, bool store) {
+  uint64_t others = others_on_page(cpu, line);
+  if (others == 0) {
+    return Level::Dram;
+  }
+  // Our fill must be visible before we look for theirs.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+
+  const Port& self = ports_[cpu];
+  Level nearest = Level::Dram;
+  for (; others != 0; others &= others - 1) {
+    const Port& other = ports_[std::countr_zero(others)];
+    Copy copy = other.l1d->snoop(line, store);
+    if (copy != Copy::None) {
+      other.newest->forget(line);
+    }
+    copy = std::max(copy, other.l2->snoop(line, store));
+    Level place = Level::Peer;
+    if (other.complex != self.complex) {
+      copy = std::max(copy, l3s_[other.complex].snoop(line, store));
+      place = other.node == self.node ? Level::NearCache : Level::FarCache;
+    }
+    if (copy == Copy::Modified) {
+      nearest = static_cast<Level>(static_cast<unsigned>(place) + 1);
+    } else if (copy == Copy::Clean && !was_modified(nearest)) {
+      nearest = std::min(nearest, place);
+    }
+  }
+  return nearest;
+}
+
+Level Fabric::fetch(unsigned cpu, Line line, bool store) {
+  const Port& self = ports_[cpu];
+  const bool in_l3 = l3s_[self.complex].touch(line) != Copy::None;
+  const Level elsewhere = snoop(cpu, line, store);
+  if (in_l3 && misses_l3(elsewhere) && !was_modified(elsewhere)) {
+    return Level::L3;
+  }
+  if (elsewhere != Level::Dram) {
+    return elsewhere;
+  }
+  const uint64_t addr = static_cast<uint64_t>(line) << kLineShift;
+  const auto home = std::ranges::upper_bound(node_ends_, addr) - node_ends_.begin();
+  return home == self.node ? Level::Dram : Level::FarDram;
+}
+
+Level Fabric::claim(unsigned cpu, Line line, Level otherwise) {
+  const Level elsewhere = snoop(cpu, line, true);
+  return elsewhere == Level::Dram ? otherwise : elsewhere;
+}
+
+}  // namespace softpmu

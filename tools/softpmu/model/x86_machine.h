@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace softpmu {
+
+/// What an x86 processor needs from the machine around it.
+class X86Machine {
+ public:
+  virtual ~X86Machine() = default;
+  /// The APIC's LVT entry for the core counters.
+  virtual uint32_t counter_lvt() = 0;
+  virtual void interrupt(uint32_t lvt) = 0;
+};
+
+/// The state between two instructions.
+struct X86Registers {
+  /// In the order of their encodings.
+  std::array<uint64_t, 16> general{};
+  uint64_t flags = 0;
+  uint64_t tsc = 0;
+};
+
+/// What PEBS and the LBR need as well.
+class IntelMachine : public X86Machine {
+ public:
+  virtual void mask_counter_lvt() = 0;
+  virtual bool in_user_mode() = 0;
+  virtual X86Registers registers() = 0;
+
+  /// At a linear address, as the supervisor. Each fails unless all the words are in mapped RAM.
+  virtual bool read_memory(uint64_t addr, std::span<uint64_t> words) = 0;
+  virtual bool write_memory(uint64_t addr, std::span<const uint64_t> words) = 0;
+
+  /// From the next block on, and while the feed flows, set_stepping() must work.
+  virtual void prepare_to_step() = 0;
+  /// Whether to call Core::step() between instructions.
+  virtual void set_stepping(bool stepping) = 0;
+};
+
+}  // namespace softpmu
