@@ -8,14 +8,15 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 # Through the environment only, so that no character of a path means anything to the shell.
 export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS
 
-# The demo needs only the x86 half, and the targets that it is made of.
-X86_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 update
+# These need no cross compiler.
+NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 update \
+	series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
-	$(if $(filter-out $(X86_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
+	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
 	$(if $(filter test test-full lint test-programs,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full kunit lint stock update clean clean-cache help
+.PHONY: all demo test test-full kunit lint series hardware-test stock update clean clean-cache help
 .PHONY: packages linux-source qemu-source root-source test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
@@ -31,7 +32,7 @@ demo: x86_64 ## Profile a real program, and print perf mem's report
 test: all stock test-programs ## Run the linters, unit tests, KUnit and guest tests
 	scripts/test.sh --label-exclude slow
 
-test-full: all stock options-off mainline-x86_64 mainline-arm64 test-programs ## Run the slow tests as well
+test-full: all stock stock-arm64 options-off mainline-x86_64 mainline-arm64 test-programs ## Run the slow tests as well
 	scripts/test.sh
 
 kunit: all ## Run the KUnit suites in guests
@@ -40,6 +41,13 @@ kunit: all ## Run the KUnit suites in guests
 
 lint: all test-programs ## Run the linters alone
 	scripts/test.sh --label-regex lint
+
+series: linux-source ## Export the kernel patches to build/series/
+	scripts/series.sh
+
+hardware-test: packages ## Run the known-answer tests on this machine's own PMU, as root
+	scripts/build-tools.sh $$(uname -m | sed s/aarch64/arm64/) 'Building the tests' guest_tests
+	scripts/hardware-test.sh
 
 stock: stock-x86_64 ## Build the same x86 kernel without our patches
 
@@ -54,7 +62,7 @@ clean-cache: ## Empty the cache that all checkouts share
 
 help: ## List these targets
 	sed -nE 's/^([a-z-]+):.*## (.*)/\1|\2/p' Makefile | \
-		while IFS='|' read -r name text; do printf '  make %-12s %s\n' "$$name" "$$text"; done
+		while IFS='|' read -r name text; do printf '  make %-14s %s\n' "$$name" "$$text"; done
 
 packages:
 	scripts/packages.sh $(PACKAGE_LISTS)

@@ -21,6 +21,7 @@ use_suite() {
 	# shellcheck disable=SC2016 # apt expands it
 	mirror=$(private_apt apt-get host amd64 indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 	[[ $mirror ]] || die "apt reaches no Debian mirror, and the cache lacks what this step needs"
+	[[ $1 != *-security ]] || mirror=${mirror%/}-security
 	for type in "${@:3}"; do
 		echo "$type [signed-by=$keyring] $mirror $1 main"
 	done >"$entries/apt/$1-$2.list"
@@ -54,6 +55,10 @@ download() {
 	private_apt apt-get host amd64 update || true # as in packages.sh
 	case $1 in
 	linux) private_apt apt-get host amd64 download linux-source-6.12 ;;
+	linux-*)
+		use_suite "${1#linux-}" amd64 deb
+		private_apt apt-get "${1#linux-}" amd64 download linux-source-6.12
+		;;
 	qemu)
 		use_suite trixie amd64 deb deb-src
 		private_apt apt-get trixie amd64 source --download-only qemu
@@ -61,6 +66,11 @@ download() {
 	meson)
 		use_suite trixie amd64 deb deb-src
 		private_apt apt-get trixie amd64 download meson
+		;;
+	config-*)
+		use_architecture "${1#config-}"
+		use_suite trixie "$debian_arch" deb
+		private_apt apt-get trixie "$debian_arch" download linux-config-6.12
 		;;
 	root) download_root ;;
 	mainline-*)
@@ -92,7 +102,7 @@ unpack_root() {
 # unpack NAME DIRECTORY: from the current directory.
 unpack() {
 	case $1 in
-	linux)
+	linux | linux-*)
 		mkdir "$2"
 		dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
 			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$2"

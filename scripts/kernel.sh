@@ -34,3 +34,16 @@ configure_kernel() {
 		die "Linux $source_version did not accept the options above"
 	fi
 }
+
+# new_repository DIRECTORY PATCH...: commits the stock files that the patches change, as "base".
+new_repository() {
+	# The user's own settings could sign, or change the format of, what we export.
+	export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+	copy_stock_files "$@"
+	git -C "$1" init --quiet
+	git -C "$1" config user.name softpmu
+	git -C "$1" config user.email softpmu@softpmu.invalid
+	git -C "$1" add --all
+	git -C "$1" commit --quiet --message "Linux $source_version"
+	git -C "$1" tag base
+}

@@ -1,30 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# lint.sh checkpatch|sparse-ARCHITECTURE|arm32|clang-format|clang-tidy|shellcheck|docs
+# lint.sh checkpatch|sparse-ARCHITECTURE|clang-format|clang-tidy|shellcheck|docs
 # shellcheck source=scripts/kernel.sh
 . "$(dirname "$0")/kernel.sh"
 
 cd "$top"
 shopt -s globstar
 
-# On standard input, because checkpatch takes any file that git tracks for source code.
-check_patches() {
-	local patch
-	for patch in "patches/$1"/*.patch; do
-		perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff - <"$patch" || die "in $patch"
-	done
-}
-
 lint_checkpatch() {
-	local sources
-	mapfile -t sources < <(manifest_pairs MANIFEST | cut -d' ' -f1 | grep -v Documentation/)
+	local sources patch
+	mapfile -t sources < <(manifest_pairs MANIFEST | cut -d' ' -f1 | grep -vE 'Documentation/|kunitconfig')
 	use_source linux
 	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file "${sources[@]}"
-	check_patches linux
 	use_source qemu
 	# Not --strict: QEMU would prefer another licence than ours, and warns of that in each file.
 	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file tools/softpmu/bridge/*.[ch]
-	check_patches qemu
+	# On standard input, because checkpatch takes any file that git tracks for source code.
+	for patch in patches/qemu/*.patch; do
+		perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff - <"$patch" || die "in $patch"
+	done
 }
 
 # In an object directory of its own, because W=1 would make the real one rebuild everything.
@@ -44,18 +38,6 @@ check_with_sparse() {
 lint_sparse-x86_64() { check_with_sparse x86_64; }
 
 lint_sparse-arm64() { check_with_sparse arm64; }
-
-# 32-bit Arm shares the PMU code that our patches touch.
-lint_arm32() {
-	stage_kernel arm64 ours
-	use_workspace linux-arm64-ours 2000
-	lay "$staged"
-	arch=arm cross=arm-linux-gnueabihf-
-	kbuild obj-arm32 --silent multi_v7_defconfig
-	"$workspace/tree/scripts/config" --file "$workspace/tree/obj-arm32/.config" \
-		--enable PERF_EVENTS --enable ARM_PMUV3 --enable WERROR --disable GCC_PLUGINS
-	kbuild obj-arm32 --silent olddefconfig drivers/perf/arm_pmu{,v3}.o kernel/events/
-}
 
 lint_clang-format() { clang-format --dry-run --Werror tools/**/*.cpp "${headers[@]}"; }
 

@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# hardware-test.sh [REPORT]: runs the known-answer tests on this machine's own PMU.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+report=${1:-$build/hardware-report.txt}
+# Those that need no model, and neither unplug a CPU, suspend, nor write to a device.
+suites=(
+	Counters SharedSampleData Skid KernelPageSize LostRecord RandomEvents EachSize/PageFields CodePageSize
+	IbsAbi MainlineIbsAbi OurIbsAbi IbsSample IbsL3Filter IbsLoadLatency IbsUser
+	Pebs PebsFormat{2,3} OrderedDrain Lbr LegacyLbr ArchitecturalLbr BrbeAbi OurBrbe
+)
+left_out='EachSize/*/2:*ADeviceRead*'
+rate=/proc/sys/kernel/perf_event_max_sample_rate
+share=/proc/sys/kernel/perf_cpu_time_max_percent
+
+# The rate is fixed while the share is 0.
+set_limits() { echo 25 >"$share" && echo "$1" >"$rate" && echo "$2" >"$share"; }
+
+describe_machine() {
+	echo "Kernel: $(uname -srm)"
+	grep -E '^(model name|microcode|CPU (implementer|part|revision))' /proc/cpuinfo | sort -u | tr -s '\t' ' '
+	dmesg --notime | grep -E 'Performance Events|AMD IBS|BRBE|hw perfevents' || true
+	echo
+}
+
+((EUID == 0)) || die "these tests need root; run 'sudo make hardware-test'"
+use_architecture "$(uname -m | sed s/aarch64/arm64/)"
+[[ $arch == arm64 || -e /dev/cpu/0/msr ]] || modprobe msr || die "these tests need CONFIG_X86_MSR"
+
+# The tests use short periods, which the kernel would throttle.
+# shellcheck disable=SC2064 # the limits as they are now
+trap "set_limits $(<"$rate") $(<"$share")" EXIT
+set_limits 10000000 0
+
+{
+	describe_machine
+	"$build/tests/$arch/guest_tests" --gtest_filter="$(printf '%s.*:' "${suites[@]}")-$left_out" |
+		sed -E -e '/^\[(-|=| RUN )|^Note:|^$|: Skipped$/d' -e "s|$top/||"
+} | tee "$report"
