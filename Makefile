@@ -17,7 +17,7 @@ PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
 .PHONY: all demo test test-full kunit lint series hardware-test stock update clean clean-cache help
-.PHONY: packages linux-source qemu-source root-source test-programs
+.PHONY: packages linux-source qemu-source root-source newest-perf test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
 
@@ -32,7 +32,7 @@ demo: x86_64 ## Profile a real program, and print perf mem's report
 test: all stock test-programs ## Run the linters, unit tests, KUnit and guest tests
 	scripts/test.sh --label-exclude slow
 
-test-full: all stock stock-arm64 options-off mainline-x86_64 mainline-arm64 test-programs ## Run the slow tests as well
+test-full: all stock stock-arm64 options-off mainline-x86_64 mainline-arm64 newest-perf test-programs ## Run the slow tests as well
 	scripts/test.sh
 
 kunit: all ## Run the KUnit suites in guests
@@ -45,7 +45,7 @@ lint: all test-programs ## Run the linters alone
 series: linux-source ## Export the kernel patches to build/series/
 	scripts/series.sh
 
-hardware-test: packages ## Run the known-answer tests on this machine's own PMU, as root
+hardware-test: packages ## Run the known-answer tests on this machine's own PMU
 	scripts/build-tools.sh $$(uname -m | sed s/aarch64/arm64/) 'Building the tests' guest_tests
 	scripts/hardware-test.sh
 
@@ -76,6 +76,9 @@ qemu-source: packages
 
 root-source: packages
 	scripts/fetch.sh root
+
+newest-perf: packages
+	scripts/fetch.sh $@
 
 x86_64: kernel qemu perf tools $(call in_use,x86_64)
 

@@ -24,7 +24,7 @@ start_from_our_objects() (
 	rsync -a --link-dest="$workspace/tree" --exclude='/obj*' "$workspace/tree/" "$other/tree/"
 	cp -a "$workspace/tree/obj" "$other/tree"
 	# objtool's records name its directory, and every object would be rebuilt after it.
-	find "$other/tree/obj/tools" -name '.*.cmd' -exec sed -i "s|$workspace|$other|g" {} +
+	find "$other/tree/obj" -path '*/obj/tools/*.cmd' -exec sed -i "s|$workspace|$other|g" {} +
 	cp "$workspace"/{laid,source-id} "$other"
 )
 

@@ -56,7 +56,7 @@ build_touched() {
 	local objects=$1 option config=$workspace/tree/$1/.config targets=(kernel/events/)
 	shift
 	for option in WERROR -GCC_PLUGINS "$@"; do
-		"$source_dir/scripts/config" --file "$config" "$([[ $option == -* ]] && echo -d || echo -e)" "${option#-}"
+		"$source_dir/scripts/config" --file "$config" "$([[ $option == -* ]] && echo --disable || echo --enable)" "${option#-}"
 	done
 	kbuild "$objects" --silent "${compiler[@]}" olddefconfig
 	for option in "$@"; do

@@ -28,16 +28,22 @@ use_suite() {
 	private_apt apt-get "$1" "$2" update
 }
 
-# The machine's own release, because its cross compiler links against that C library.
-download_root() {
-	local release packages
-	release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
-	mapfile -t packages < <(sed 's/#.*//' "$top/configs/packages-root.txt" | xargs -n 1)
-	use_suite "$release" arm64 deb
+# download_with_dependencies SUITE ARCHITECTURE LIST
+download_with_dependencies() {
+	local packages
+	mapfile -t packages < <(xargs -n 1 <<<"$3")
 	mkdir partial
-	private_apt apt-get "$release" arm64 -o "Dir::Cache::Archives=$PWD" install --download-only \
+	private_apt apt-get "$1" "$2" -o "Dir::Cache::Archives=$PWD" install --download-only \
 		--yes --no-install-recommends "${packages[@]}"
 	rm -rf partial lock
+}
+
+# The machine's own release, because its cross compiler links against that C library.
+download_root() {
+	local release
+	release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	use_suite "$release" arm64 deb
+	download_with_dependencies "$release" arm64 "$(sed 's/#.*//' "$top/configs/packages-root.txt")"
 }
 
 download_mainline() {
@@ -47,6 +53,15 @@ download_mainline() {
 		sed -nE "s/^linux-binary-unsigned-([^-]+-$debian_arch)$/\\1/p" | sort -V | tail -n 1)
 	[[ $release ]] || die "Debian's backports have no unsigned kernel for $debian_arch"
 	private_apt apt-get trixie-backports "$debian_arch" download linux-{base,binary-unsigned,modules}-"$release"
+}
+
+# With the libraries that it needs, which are Debian 13's.
+download_newest_perf() {
+	use_suite trixie amd64 deb deb-src
+	use_suite trixie-backports amd64 deb
+	private_apt apt-get trixie-backports amd64 download linux-perf
+	download_with_dependencies trixie amd64 \
+		"$(dpkg-deb --field linux-perf_*.deb Depends | tr , '\n' | awk '/^ *z?lib/ { print $1 }')"
 }
 
 # download NAME: into the current directory.
@@ -73,6 +88,7 @@ download() {
 		private_apt apt-get trixie "$debian_arch" download linux-config-6.12
 		;;
 	root) download_root ;;
+	newest-perf) download_newest_perf ;;
 	mainline-*)
 		use_architecture "${1#mainline-}"
 		download_mainline

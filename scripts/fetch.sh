@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# fetch.sh [--update] linux[-SUITE]|qemu|meson|root|mainline-ARCHITECTURE|config-ARCHITECTURE:
+# fetch.sh [--update] linux[-SUITE]|qemu|meson|root|newest-perf|mainline-ARCH|config-ARCH:
 # chooses a tree, and records its directory, identity and version in build/sources/.
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/cache.sh"

@@ -14,9 +14,10 @@ suites=(
 left_out='EachSize/*/2:*ADeviceRead*'
 rate=/proc/sys/kernel/perf_event_max_sample_rate
 share=/proc/sys/kernel/perf_cpu_time_max_percent
+paranoia=/proc/sys/kernel/perf_event_paranoid
 
 # The rate is fixed while the share is 0.
-set_limits() { echo 25 >"$share" && echo "$1" >"$rate" && echo "$2" >"$share"; }
+set_limits() { echo 25 >"$share" && echo "$1" >"$rate" && echo "$2" >"$share" && echo "$3" >"$paranoia"; }
 
 describe_machine() {
 	echo "Kernel: $(uname -srm)"
@@ -25,14 +26,14 @@ describe_machine() {
 	echo
 }
 
-((EUID == 0)) || die "these tests need root; run 'sudo make hardware-test'"
+((EUID == 0)) || exec sudo "$0" "$@"
 use_architecture "$(uname -m | sed s/aarch64/arm64/)"
 [[ $arch == arm64 || -e /dev/cpu/0/msr ]] || modprobe msr || die "these tests need CONFIG_X86_MSR"
 
-# The tests use short periods, which the kernel would throttle.
+# The tests use short periods, which the kernel would throttle, and expect upstream's paranoia.
 # shellcheck disable=SC2064 # the limits as they are now
-trap "set_limits $(<"$rate") $(<"$share")" EXIT
-set_limits 10000000 0
+trap "set_limits $(<"$rate") $(<"$share") $(<"$paranoia")" EXIT
+set_limits 10000000 0 2
 
 {
 	describe_machine

@@ -37,12 +37,14 @@ configure_kernel() {
 
 # new_repository DIRECTORY PATCH...: commits the stock files that the patches change, as "base".
 new_repository() {
-	# The user's own settings could sign, or change the format of, what we export.
-	export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
+	# The user's own settings could redirect, sign, ignore or reformat what we export.
+	# shellcheck disable=SC2046 # names of variables
+	unset $(git rev-parse --local-env-vars)
+	export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 XDG_CONFIG_HOME=/dev/null
 	copy_stock_files "$@"
 	git -C "$1" init --quiet
-	git -C "$1" config user.name softpmu
-	git -C "$1" config user.email softpmu@softpmu.invalid
+	git -C "$1" config user.name "${GIT_AUTHOR_NAME:-softpmu}"
+	git -C "$1" config user.email "${GIT_AUTHOR_EMAIL:-softpmu@softpmu.invalid}"
 	git -C "$1" add --all
 	git -C "$1" commit --quiet --message "Linux $source_version"
 	git -C "$1" tag base

@@ -12,6 +12,8 @@ namespace {
 constexpr uint32_t kLinearAddressMsr = 0xc0011031;
 constexpr uint32_t kPhysicalAddressMsr = 0xc0011032;
 constexpr uint32_t kExtendedMsr = 0xc001103c;
+constexpr uint32_t kSecondControlMsr = 0xc001103f;
+constexpr Field kDisable{0};
 
 // The period and the count are in units of 16 fetches.
 constexpr uint64_t kUnit = 16;
@@ -37,10 +39,13 @@ constexpr Field kReserved{63, 62};
 }  // namespace
 
 bool IbsFetchUnit::owns(uint32_t msr) {
-  return (msr >= kControlMsr && msr <= kPhysicalAddressMsr) || msr == kExtendedMsr;
+  return (msr >= kControlMsr && msr <= kPhysicalAddressMsr) || msr == kExtendedMsr ||
+         msr == kSecondControlMsr;
 }
 
-bool IbsFetchUnit::running() const { return kEnable.test(control_) && !kValid.test(control_); }
+bool IbsFetchUnit::running() const {
+  return kEnable.test(control_) && !has_sample() && !kDisable.test(second_control_);
+}
 
 uint64_t IbsFetchUnit::period() const { return kPeriod.get(control_) * kUnit; }
 
@@ -56,6 +61,10 @@ uint64_t IbsFetchUnit::writable_bits() const {
 }
 
 RegisterAccess IbsFetchUnit::read(uint32_t msr, uint64_t& value) const {
+  if (msr == kSecondControlMsr) {
+    value = second_control_;
+    return traits_.has_second_control() ? RegisterAccess::Done : RegisterAccess::Fault;
+  }
   if (msr == kControlMsr) {
     value = control_ | kCount.put(count() / kUnit);
   } else if (msr == kLinearAddressMsr) {
@@ -67,6 +76,12 @@ RegisterAccess IbsFetchUnit::read(uint32_t msr, uint64_t& value) const {
 }
 
 RegisterAccess IbsFetchUnit::write(uint32_t msr, uint64_t value) {
+  if (msr == kSecondControlMsr && traits_.has_second_control()) {
+    const uint64_t so_far = count();
+    second_control_ = value;
+    count_from(so_far);
+    return RegisterAccess::Done;
+  }
   if (msr != kControlMsr || (value & ~writable_bits()) != 0) {
     return RegisterAccess::Fault;
   }

@@ -48,6 +48,7 @@ class IbsFetchUnit {
 
   /// The control register without its count, which is derived while the unit runs.
   uint64_t control_ = 0;
+  uint64_t second_control_ = 0;
   uint64_t count_ = 0;
   uint64_t fetches_at_count_ = 0;
 

@@ -12,6 +12,8 @@ namespace {
 
 constexpr uint32_t kPhysicalAddressMsr = 0xc0011039;
 constexpr uint32_t kBranchTargetMsr = 0xc001103b;
+constexpr uint32_t kSecondControlMsr = 0xc001103e;
+constexpr Field kDisable{0};
 
 namespace control {
 constexpr Field kPeriodLow{15, 0};
@@ -76,7 +78,8 @@ constexpr uint64_t kLatencyFilterStep = 128;
 }  // namespace
 
 bool IbsOpUnit::owns(uint32_t msr) {
-  return (msr >= kControlMsr && msr <= kPhysicalAddressMsr) || msr == kBranchTargetMsr;
+  return (msr >= kControlMsr && msr <= kPhysicalAddressMsr) || msr == kBranchTargetMsr ||
+         msr == kSecondControlMsr;
 }
 
 uint64_t* IbsOpUnit::data_register(uint32_t msr) {
@@ -86,7 +89,7 @@ uint64_t* IbsOpUnit::data_register(uint32_t msr) {
 }
 
 bool IbsOpUnit::running() const {
-  return control::kEnable.test(control_) && !control::kValid.test(control_);
+  return control::kEnable.test(control_) && !has_sample() && !kDisable.test(second_control_);
 }
 
 bool IbsOpUnit::has_sample() const { return control::kValid.test(control_); }
@@ -106,18 +109,29 @@ uint64_t IbsOpUnit::clock() const {
   return control::kCountOps.test(control_) ? core_.tally().ops() : core_.tally()[Event::Cycles];
 }
 
+uint64_t IbsOpUnit::count() const {
+  return running() ? std::min(count_ + clock() - clock_at_count_, period()) : count_;
+}
+
 RegisterAccess IbsOpUnit::read(uint32_t msr, uint64_t& value) {
-  if (msr != kControlMsr) {
-    value = *data_register(msr);
-  } else {
-    const uint64_t count =
-        running() ? std::min(count_ + clock() - clock_at_count_, period()) : count_;
-    value = control_ | control::kCount.put(count);
+  if (msr == kSecondControlMsr) {
+    value = second_control_;
+    return traits_.has_second_control() ? RegisterAccess::Done : RegisterAccess::Fault;
   }
+  value = msr == kControlMsr ? control_ | control::kCount.put(count()) : *data_register(msr);
   return RegisterAccess::Done;
 }
 
 RegisterAccess IbsOpUnit::write(uint32_t msr, uint64_t value) {
+  if (msr == kSecondControlMsr) {
+    if (!traits_.has_second_control()) {
+      return RegisterAccess::Fault;
+    }
+    const uint64_t so_far = count();
+    second_control_ = value;
+    count_from(so_far);
+    return RegisterAccess::Done;
+  }
   if (msr != kControlMsr) {
     *data_register(msr) = value;
     return RegisterAccess::Done;

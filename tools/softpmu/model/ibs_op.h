@@ -42,6 +42,7 @@ class IbsOpUnit {
  private:
   [[nodiscard]] uint64_t period() const;
   [[nodiscard]] uint64_t clock() const;
+  [[nodiscard]] uint64_t count() const;
   uint64_t* data_register(uint32_t msr);
   void count_from(uint64_t count);
   [[nodiscard]] uint64_t writable_bits() const;
@@ -59,6 +60,7 @@ class IbsOpUnit {
 
   /// The control register without its count, which is derived while the unit runs.
   uint64_t control_ = 0;
+  uint64_t second_control_ = 0;
   uint64_t count_ = 0;
   uint64_t clock_at_count_ = 0;
   uint64_t alarm_ = kNever;

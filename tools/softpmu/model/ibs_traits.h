@@ -13,7 +13,8 @@ namespace softpmu {
 struct IbsTraits {
   IbsTraits(const Preset& preset, const ModelOptions& options)
       : zen(preset.zen),
-        caps(options.replay ? options.replay->caps.value_or(preset.ibs_caps) : preset.ibs_caps),
+        caps(options.replay && options.replay->caps ? *options.replay->caps
+                                                    : options.ibs_caps.value_or(preset.ibs_caps)),
         faults(options.faults),
         replay(options.replay) {}
 
@@ -25,12 +26,12 @@ struct IbsTraits {
     if (Field{5}.test(value) && Field{10}.test(value)) {
       return "has both bits 5 and 10, which overrun a buffer in Linux's own driver";
     }
-    return Field{16, 13}.test(value) ? "has some of bits 13 to 16, and Zen 6 is not modelled"
-                                     : nullptr;
+    return nullptr;
   }
 
   [[nodiscard]] bool has_zen4_extensions() const { return Field{11}.test(caps); }
   [[nodiscard]] bool has_latency_filter() const { return Field{12}.test(caps); }
+  [[nodiscard]] bool has_second_control() const { return Field{13}.test(caps); }
   [[nodiscard]] bool reports_every_page_size() const { return Field{19}.test(caps); }
   /// Errata 1197, 1238, 1293 and 1347.
   [[nodiscard]] bool has_milan_errata() const { return zen == 3; }

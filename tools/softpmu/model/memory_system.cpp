@@ -102,8 +102,8 @@ void MemorySystem::fetch_data(Access& access, bool is_io, bool store) {
   }
   const Line line = line_at(access.phys_addr);
   const uint64_t now = tally_[Event::Cycles];
-  const Copy in_l1 = l1d_.touch(line, store);
   newest_data_.remember(access.addr, store);
+  const Copy in_l1 = l1d_.touch(line, store);
   if (in_l1 == Copy::None) {
     access.level = beyond_l1(line, store);
   } else if (store && in_l1 == Copy::Clean) {

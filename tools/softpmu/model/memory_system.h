@@ -56,11 +56,15 @@ class MemorySystem {
   /// changes nothing that data() would not.
   bool data_hits(uint64_t addr, unsigned size, bool store) {
     const Page* page = dtlb_.find_by_hint(addr);
-    if (page == nullptr || addr % kLineSize + size > kLineSize ||
-        !l1d_.hits(line_at(addr + page->displacement), store)) [[unlikely]] {
+    if (page == nullptr || addr % kLineSize + size > kLineSize) [[unlikely]] {
       return false;
     }
+    const Line line = line_at(addr + page->displacement);
     newest_data_.remember(addr, store);
+    if (!l1d_.hits(line, store)) [[unlikely]] {
+      newest_data_.forget(line);
+      return false;
+    }
     tally_.add(store ? Event::Stores : Event::Loads);
     return true;
   }

@@ -27,6 +27,8 @@ class NewestLines {
            (addr + size - 1) / kLineSize;
   }
 
+  /// Call it before looking in the cache, so that a snoop which comes later is not overwritten.
+  /// The host's store buffer can still let one through, until the slot is next used.
   void remember(uint64_t addr, bool store) {
     const uint64_t line = addr / kLineSize;
     const size_t slot = line % kSlots;

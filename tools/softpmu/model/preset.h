@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -102,6 +103,8 @@ struct ModelOptions {
   uint32_t skid = 64;
   bool prefetch = true;
   bool has_el2 = false;
+  /// In place of the preset's.
+  std::optional<uint32_t> ibs_caps{};
   FaultSet faults{};
   std::shared_ptr<const Replay> replay{};
   /// By CPU. The last stands for any further CPUs, and the preset's for all if there is none.

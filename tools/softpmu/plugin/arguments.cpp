@@ -37,6 +37,7 @@ bool apply(std::string_view name, std::string_view value, PluginArguments& parse
     return true;
   }
   return (name == "inject" && parsed.model.faults.add(value)) ||
+         (name == "ibs-caps" && read_number(value, parsed.model.ibs_caps.emplace())) ||
          (name == "node-end" && read_number(value, parsed.node_ends.emplace_back())) ||
          (name == "seed" && read_number(value, parsed.model.seed)) ||
          (name == "skid" && read_number(value, parsed.model.skid)) ||

@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "common/text.h"
+#include "model/ibs_traits.h"
 
 namespace softpmu {
 namespace {
@@ -96,11 +97,39 @@ void add_faults(const std::vector<std::string>& lists, FaultSet& faults) {
   }
 }
 
+void set_cpu_id(const std::string& text, RunOptions& options) {
+  constexpr uint64_t kMalformed = UINT64_MAX;
+  std::vector<uint64_t> numbers;
+  for (const std::string_view part : split(text, ':')) {
+    const bool prefixed = part.starts_with("0x") || part.starts_with("0X");
+    numbers.push_back(
+        parse_number<uint64_t>(part.substr(prefixed ? 2 : 0), 16).value_or(kMalformed));
+  }
+  if (numbers.size() < 2 || numbers.size() > 3 || numbers[0] < 0xf || numbers[0] > 0xff ||
+      numbers[1] > 0xff || numbers.back() == kMalformed) {
+    throw CLI::ValidationError(
+        "--cpu-id",
+        fmt::format("'{}' is not FAMILY:MODEL[:CAPS] in hexadecimal, with a family from f to ff",
+                    text));
+  }
+  options.cpu_id = {static_cast<uint32_t>(numbers[0]), static_cast<uint32_t>(numbers[1])};
+  if (numbers.size() == 3) {
+    if (const char* problem = IbsTraits::problem_with_caps(numbers[2])) {
+      throw CLI::ValidationError("--cpu-id", fmt::format("caps {:#x} {}", numbers[2], problem));
+    }
+    options.model.ibs_caps = numbers[2];
+  }
+}
+
 void add_run_options(CLI::App& run, RunOptions& options) {
   using Text = const std::string&;
   run.option_defaults()->take_last();
   run.add_option("--cpu", options.cpu, "The processor, from 'softpmu cpus' (zen4)")
       ->type_name("PRESET");
+  run.add_option_function<std::string>(
+         "--cpu-id", [&options](Text id) { set_cpu_id(id, options); },
+         "Make a zen preset claim to be another part, in hexadecimal")
+      ->type_name("FAMILY:MODEL[:CAPS]");
   run.add_option("--kernel", options.kernel,
                  "ours, stock, mainline, an image or a build directory (ours)")
       ->type_name("KERNEL");

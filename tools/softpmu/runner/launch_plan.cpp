@@ -45,9 +45,13 @@ void check_options_fit(const RunOptions& options, const Installation& installati
                                          options.boot ? "--boot" : "--branch-records",
                                          options.cpu));
   }
-  if (preset_named(options.cpu).zen == 0 && (options.replay || !options.model.faults.empty())) {
-    throw std::runtime_error(fmt::format("{} is for IBS, which {} lacks; try --cpu zen4",
-                                         options.replay ? "--replay" : "--inject", options.cpu));
+  for (const auto& [option, given] : {std::pair{"--replay", options.replay.has_value()},
+                                      {"--inject", !options.model.faults.empty()},
+                                      {"--cpu-id", options.cpu_id.has_value()}}) {
+    if (given && preset_named(options.cpu).zen == 0) {
+      throw std::runtime_error(
+          fmt::format("{} is for IBS, which {} lacks; try --cpu zen4", option, options.cpu));
+    }
   }
   if (options.replay &&
       (options.model.faults.has(Fault::StaleData) || options.model.faults.has(Fault::InvalidRip))) {
@@ -147,6 +151,9 @@ std::string plugin_option(const RunOptions& options, const Installation& install
       text += fmt::format(",inject={}", kFaultNames[index]);
     }
   }
+  if (options.model.ibs_caps) {
+    text += fmt::format(",ibs-caps={}", *options.model.ibs_caps);
+  }
   if (options.replay) {
     text += fmt::format(",replay=/proc/self/fd/{}", kReplayFd);
   }
@@ -189,7 +196,10 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
 
   add("-display", "none");
   add("-accel", "tcg,thread=multi");
-  const std::string cpu(preset_named(options.cpu).qemu_cpu);
+  std::string cpu(preset_named(options.cpu).qemu_cpu);
+  if (options.cpu_id) {
+    cpu += fmt::format(",family={},model={}", options.cpu_id->family, options.cpu_id->model);
+  }
   if (installation.is_arm()) {
     add("-machine", fmt::format("virt,gic-version=3,its=off,acpi=off,virtualization={}",
                                 has_el2(options) ? "on" : "off"));

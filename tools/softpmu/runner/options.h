@@ -18,9 +18,16 @@ constexpr uint64_t kMiB = uint64_t{1} << 20;
 /// The exception level at which an arm64 kernel is entered, and what it then makes of EL2.
 enum class Boot { El1, Vhe, Nvhe };
 
+/// What CPUID says that an x86 processor is.
+struct CpuId {
+  uint32_t family;
+  uint32_t model;
+};
+
 /// The command line of `softpmu run`.
 struct RunOptions {
   std::string cpu = "zen4";
+  std::optional<CpuId> cpu_id;
   std::string kernel = "ours";
   std::optional<Boot> boot;
   std::optional<std::string> perf;

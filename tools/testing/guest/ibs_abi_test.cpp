@@ -137,6 +137,21 @@ TEST(MainlineIbsAbi, SwfiltFiltersByLevel) { expect_filter_by_level(1); }
 
 TEST(OurIbsAbi, AnExcludeFlagImpliesSwfilt) { expect_filter_by_level(0); }
 
+TEST(OurIbsAbi, AFilterThatTheProcessorLacksIsRefused) {
+  const auto expected = [](unsigned capability) {
+    return (ibs_caps() >> capability & 1) != 0 ? 0 : EINVAL;
+  };
+  perf_event_attr op = ibs_op(4096);
+  op.config1 = 256;
+  EXPECT_EQ(open_error(op), expected(12));
+  op = ibs_op(4096);
+  op.config |= uint64_t{1} << 16;
+  EXPECT_EQ(open_error(op), expected(11));
+  perf_event_attr fetch = ibs_fetch(4096);
+  fetch.config |= uint64_t{1} << 59;
+  EXPECT_EQ(open_error(fetch), expected(11));
+}
+
 TEST(IbsLoadLatency, KeepsOnlySlowerLoads) {
   Mapping mapping(32 * k2M, k2M);
   void* link = mapping.link_lines(32 * k2M);

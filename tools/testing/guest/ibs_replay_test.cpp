@@ -50,6 +50,15 @@ TEST(IbsReplayed, AUsersOpThatReachesTheKernelIsDropped) {
   EXPECT_TRUE(at_ip(samples, 0xa000).empty());
 }
 
+TEST(IbsReplayed, AKernelAddressesLevelIsHiddenToo) {
+  perf_event_attr attr = ibs_op(4096, PERF_SAMPLE_DATA_SRC);
+  attr.exclude_kernel = 1;
+  attr.config2 = 1;
+  const Samples samples = replayed(attr);
+  EXPECT_FALSE(at_ip(samples, 0x7000).empty());
+  EXPECT_TRUE(at_ip(samples, 0x9000).empty());
+}
+
 TEST(IbsReplayedOnZen5, TheTlbIsUnknownWithoutAPhysicalAddress) {
   EXPECT_EQ(replayed(0x3000).data_src.mem_dtlb, PERF_MEM_TLB_NA);
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kOpPhysicalAddress = 6;
 /// Few enough pages for an ordinary user to lock.
-constexpr Buffer kSmall{.pages = 256};
+constexpr Buffer kSmall{.pages = 512};
 
 /// While this lives, the process has no capabilities.
 class AsUser {
@@ -29,10 +29,10 @@ perf_event_attr for_user_space(perf_event_attr attr) {
   return attr;
 }
 
-void work() {
+void chase_and_call(int calls) {
   Mapping mapping(k4K, k4K);
-  chase(mapping.link_lines(k4K), 50'000);
-  call_the_kernel(10'000);
+  chase(mapping.link_lines(k4K), 100'000);
+  call_the_kernel(calls);
 }
 
 TEST(IbsUser, MayNotSampleTheKernelOrPhysicalAddresses) {
@@ -44,14 +44,16 @@ TEST(IbsUser, MayNotSampleTheKernelOrPhysicalAddresses) {
 
 TEST(IbsUser, SeesNoKernelOrPhysicalAddress) {
   const AsUser user;
-  constexpr uint64_t kFields =
-      PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR;
+  constexpr uint64_t kFields = PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_CALLCHAIN |
+                               PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER;
   for (perf_event_attr attr : {ibs_op(512, kFields), ibs_fetch(256, kFields)}) {
-    attr.sample_regs_intr = 0x180;  // SP and IP
-    const Samples samples = PerfEvent(for_user_space(attr), {}, kSmall).record(work);
-    ASSERT_GT(samples.size(), 100U);
+    attr.sample_regs_intr = attr.sample_regs_user = 0xff01ff;  // the general ones, and IP
+    const Samples samples =
+        PerfEvent(for_user_space(attr), {}, kSmall).record([] { chase_and_call(60'000); });
+    ASSERT_GT(samples.size(), 1000U);
     for (const Sample& sample : samples) {
       std::vector<uint64_t> addresses = sample.intr_regs;
+      addresses.insert(addresses.end(), sample.user_regs.begin(), sample.user_regs.end());
       std::ranges::copy_if(sample.callchain, std::back_inserter(addresses),
                            [](uint64_t entry) { return entry < PERF_CONTEXT_MAX; });
       addresses.insert(addresses.end(), {sample.ip, sample.addr, raw_register(sample, 1)});
@@ -59,8 +61,8 @@ TEST(IbsUser, SeesNoKernelOrPhysicalAddress) {
       if (is_op) {
         addresses.insert(addresses.end(), {raw_register(sample, 5), raw_register(sample, 7)});
       }
-      // A call chain through code without frame pointers can hold any of the user's own data.
-      const auto in_kernel = [](uint64_t addr) { return addr >> 47 == 0x1ffff && addr < -4096ULL; };
+      // A register can hold a small negative number.
+      const auto in_kernel = [](uint64_t addr) { return addr >> 56 == 0xff && addr < -4096ULL; };
       ASSERT_TRUE(std::ranges::none_of(addresses, in_kernel))
           << ::testing::PrintToString(addresses);
       ASSERT_EQ(raw_register(sample, is_op ? kOpPhysicalAddress : 2), 0U);
@@ -71,7 +73,7 @@ TEST(IbsUser, SeesNoKernelOrPhysicalAddress) {
 TEST(IbsUser, PrivilegeIsThatOfTheOpener) {
   const perf_event_attr attr = for_user_space(ibs_op(512, PERF_SAMPLE_RAW));
   const auto load = [](PerfEvent& event) {
-    Samples loads = at_chase_load(event.record(work));
+    Samples loads = at_chase_load(event.record([] { chase_and_call(0); }));
     std::erase_if(loads, [](const Sample& sample) { return !sample.exact(); });
     return loads.at(0);
   };

@@ -172,6 +172,29 @@ TEST_F(PebsFault, UserRegistersComeFromTheRecord) {
   }
 }
 
+TEST_F(PebsFault, WaitingRecordsCountAsTheOldPeriod) {
+  const PerfEvent event(pebs(kExactInstructions, 5003));
+  event.enable();
+  count_down(100'000);
+  ASSERT_EQ(event.set_period(1'000'000), 0);
+  EXPECT_NEAR(event.count(), 200'000, 3000);
+}
+
+TEST_F(PebsFault, WaitingRecordsStayWithTheirEventWhenItLosesItsCounter) {
+  const PerfEvent first(pebs(kAllStores, 1'000'000'007));
+  PerfEvent moved(pebs(kBranches, 5003));
+  PerfEvent newcomer(one_at_a_time(pebs(kExactInstructions, 1'000'000'007)));
+  first.enable();
+  const Samples samples = moved.record([&newcomer] {
+    count_down(101'000);
+    newcomer.enable();
+    count_down(6000);
+  });
+  newcomer.disable();
+  EXPECT_EQ(samples.size(), 21U);
+  EXPECT_TRUE(newcomer.drain().empty());
+}
+
 TEST_F(PebsFault, APreciseEventMustSample) {
   EXPECT_EQ(open_error(pebs(kExactInstructions, 0)), EINVAL);
 }

@@ -50,6 +50,49 @@ TEST_F(PerfTool, RecordsIntoAPipeOnlyWhenTheUserMadeOne) {
   EXPECT_FALSE(std::filesystem::exists("perf.data"));
 }
 
+TEST_F(PerfTool, OnAPartOlderThanZenTheDriverSaysWhyItIsOff) {
+  EXPECT_THAT(output_of(in_guest({"--cpu", "zen2", "--cpu-id", "16:30"}, {"dmesg"})),
+              HasSubstr("IBS is off: family 0x16 needs CONFIG_PERF_EVENTS_AMD_IBS=n"));
+}
+
+/// Debian's newest perf, on our kernel.
+class SlowMainlinePerf : public SystemTest {
+ protected:
+  void SetUp() override {
+    SystemTest::SetUp();
+    const std::string libraries = tree_ + "/usr/lib/x86_64-linux-gnu";
+    write_file("perf", "#!/bin/sh\nexec '" + libraries + "/ld-linux-x86-64.so.2' --library-path '" +
+                           libraries + "' '" + tree_ + "/usr/bin/perf' \"$@\"\n");
+    output_of({"chmod", "+x", "perf"});
+  }
+
+  [[nodiscard]] Result in_bash(const std::string& script) const {
+    return run(in_guest({"--rw", tree_}, {"bash", "-c", "PATH=$PWD:$PATH\n" + script}));
+  }
+
+  [[nodiscard]] std::string shell_test(const std::string& name) const {
+    return read_file(lines_of(output_of({"find", tree_, "-name", name})).at(0));
+  }
+
+ private:
+  std::string tree_ = lines_of(read_file(BUILD_DIR "/sources/newest-perf")).at(0);
+};
+
+TEST_F(SlowMainlinePerf, PassesItsForwardingTest) {
+  const Result result = in_bash("perf test -v 'AMD IBS via core pmu'");
+  EXPECT_THAT(result.out + result.err, ContainsRegex("AMD IBS via core pmu *: Ok"));
+}
+
+TEST_F(SlowMainlinePerf, PassesItsSoftwareFilterTestExceptForRefusingBareU) {
+  std::string script = shell_test("amd-ibs-swfilt.sh");
+  EXPECT_THAT(in_bash(script).out, HasSubstr("[FAIL] IBS PMU should not accept exclude_kernel"));
+
+  const std::string guard = "if ! hw_priv_filter_supported";
+  const Result result = in_bash(script.replace(script.find(guard), guard.size(), "if false"));
+  EXPECT_EQ(result.status, 0) << result;
+  EXPECT_THAT(result.out, HasSubstr("check number of samples"));
+}
+
 // A guest stands in for the real machine.
 TEST_F(PerfTool, TheHardwareTestReportsWhatRanAndWhyTheRestDidNot) {
   output_of(

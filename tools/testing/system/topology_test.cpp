@@ -28,7 +28,7 @@ class FalseSharing : public SystemTest, public ::testing::WithParamInterface<std
     return lines_of(output_of(in_guest(Words{"--cpu", GetParam()} + options,
                                        {"perf", "c2c", "record", "--all-user", "--", "-m", "1024",
                                         "-c", GetParam() == "zen4" ? "2048" : "307", kWorkload,
-                                        "share", distance, "300"})))
+                                        "share", distance, "100"})))
         .at(0);
   }
 };
@@ -42,7 +42,10 @@ TEST_P(FalseSharing, RanksFirstAndVanishesWithPadding) {
   EXPECT_GT(samples_with(memory_samples(), "_writer", {"HitM"}), 10U);
 
   record({"--smp", "2"}, "128");
-  EXPECT_EQ(samples_with(memory_samples(), "_writer", {"HitM"}), 0U);
+  const Words padded = memory_samples();
+  EXPECT_EQ(samples_with(padded, "_writer", {"HitM"}), 0U);
+  EXPECT_GT(std::ranges::count_if(padded, [](auto& each) { return each.ends_with("_writer"); }),
+            100);
 }
 
 TEST_P(FalseSharing, BetweenNodesIsRemote) {

@@ -51,7 +51,6 @@ TEST(ReplayFile, NamesEachMistakeAndItsLine) {
            {"A\top_rip\t0x1", "op_rip twice"},
            {"a\tfetch_ctl\t0x1", "both op and fetch"},
            {"a\tcaps\t0x7ff", "bits 5 and 10"},
-           {"a\tcaps\t0x9fbff", "Zen 6"},
            {"a\tcaps\t0x100000001", "32 bits"},
            {"a\top_data\t0x1\rb\top_data\t0x1", "carriage return"},
            {std::string(100'000, '\t'), "longer than"}}) {

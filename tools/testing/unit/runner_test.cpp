@@ -69,6 +69,9 @@ TEST(CommandLine, NamesWhatIsWrong) {
   EXPECT_THAT(refusal({"--inject", "late-nmi,x"}), HasSubstr("'x'; the faults are: late-nmi, "));
   EXPECT_THAT(refusal({"--inject", "stop-race", "--cpu", "skylake"}), HasSubstr("try --cpu zen4"));
   EXPECT_THAT(refusal({"--replay", "/absent"}), HasSubstr("'/absent': No such file"));
+  EXPECT_THAT(refusal({"--cpu-id", "1a"}), HasSubstr("not FAMILY:MODEL"));
+  EXPECT_THAT(refusal({"--cpu-id", "1a:50:x"}), HasSubstr("not FAMILY:MODEL"));
+  EXPECT_THAT(refusal({"--cpu-id", "0x1A:50:7ff"}), HasSubstr("bits 5 and 10"));
   EXPECT_THAT(refusal({"--replay", "/"}), HasSubstr("Is a directory"));
   EXPECT_THAT(refusal({"--boot", "vhe"}), HasSubstr("does not apply to zen4"));
   EXPECT_THAT(refusal(kArm + Words{"--boot", "el3"}), HasSubstr("not el1, vhe or nvhe"));

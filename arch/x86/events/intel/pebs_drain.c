@@ -4,7 +4,7 @@
  *
  * It tallies the buffer, brings every count up to date, and only then delivers
  * the records, oldest first. So a sample that reads its group sees final counts,
- * and time never steps back in the ring buffer.
+ * and time never steps back from one PEBS sample to the next.
  *
  * The counters are stopped throughout.
  */
@@ -88,7 +88,10 @@ static void pebs_take_records(struct pebs_buffer *buffer, struct cpu_hw_events *
 	ds->pebs_index = ds->pebs_buffer_base;
 }
 
-/* The hardware took one period off the counter for each record. */
+/*
+ * The hardware took one period off the counter for each record. That is not
+ * sample_period, which an ioctl changes before it stops the event.
+ */
 static void pebs_account_reloads(struct perf_event *event, unsigned int records)
 {
 	unsigned int sign_bit = x86_pmu.cntval_bits - 1;
@@ -99,7 +102,7 @@ static void pebs_account_reloads(struct perf_event *event, unsigned int records)
 	before = sign_extend64(local64_xchg(&hwc->prev_count, now), sign_bit);
 	now = sign_extend64(now, sign_bit);
 
-	local64_add(records * hwc->sample_period + now - before, &event->count);
+	local64_add(records * hwc->last_period + now - before, &event->count);
 	local64_set(&hwc->period_left, -now);
 	perf_event_update_userpage(event);
 }
@@ -145,11 +148,14 @@ static void pebs_fill(struct pebs_drain *drain, const struct pebs_target *target
 	u64 wanted = event->attr.sample_type;
 
 	perf_sample_data_init(data, 0, target->period);
-	data->addr = record->dla;
 	data->weight.full = event->hw.flags & PERF_X86_EVENT_PEBS_LDLAT ?
 			    record->lat : intel_get_tsx_weight(record->tsx_tuning);
-	data->sample_flags |= PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE;
+	data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
 
+	if (wanted & (PERF_SAMPLE_ADDR | PEBS_DATA_PAGE_FIELDS)) {
+		data->addr = record->dla;
+		data->sample_flags |= PERF_SAMPLE_ADDR;
+	}
 	if (wanted & PERF_SAMPLE_DATA_SRC) {
 		data->data_src.val = intel_pebs_data_src(event, record->dse);
 		data->sample_flags |= PERF_SAMPLE_DATA_SRC;

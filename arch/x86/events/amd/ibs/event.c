@@ -85,7 +85,8 @@ int ibs_event_init(struct perf_event *event)
 		return -EOPNOTSUPP;
 	if (ibs_excludes_too_much(&event->attr) || ibs_group_has_unit(event))
 		return -EINVAL;
-	if (ldlat && (ldlat < IBS_LDLAT_STEP || ldlat > IBS_LDLAT_MAX))
+	if (ldlat && (!(ibs_hw.caps & IBS_CAPS_LOAD_LATENCY) ||
+		      ldlat < IBS_LDLAT_STEP || ldlat > IBS_LDLAT_MAX))
 		return -EINVAL;
 
 	event->hw.config = event->attr.config & option_mask;

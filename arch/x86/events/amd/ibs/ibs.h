@@ -45,9 +45,7 @@ static inline struct ibs_unit *ibs_unit_of(const struct perf_event *event)
 /* The latency that the event's loads must exceed, or 0 to take every op. */
 static inline unsigned int ibs_ldlat(const struct perf_event *event)
 {
-	if (ibs_unit_of(event)->kind != IBS_OP || !(ibs_hw.caps & IBS_CAPS_LOAD_LATENCY))
-		return 0;
-	return event->attr.config1 & IBS_LDLAT_MASK;
+	return ibs_unit_of(event)->kind == IBS_OP ? event->attr.config1 & IBS_LDLAT_MASK : 0;
 }
 
 int ibs_event_init(struct perf_event *event);

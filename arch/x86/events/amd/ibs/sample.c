@@ -91,6 +91,10 @@ static bool ibs_read_op(struct ibs_sample *sample, const struct perf_event *even
 	if (ldlat && !ibs_op_slower_than(regs.data3, ldlat))
 		return false;
 
+	/* Even the cache level of a kernel address is not for this event to know. */
+	if (event->attr.exclude_kernel && regs.data3.dc_lin_addr_valid)
+		needs |= IBS_NEED_LIN_ADDR;
+
 	if (needs & IBS_NEED_DATA2)
 		regs.data2.val = ibs_rdmsr(MSR_AMD64_IBSOPDATA2);
 	if (needs & IBS_NEED_LIN_ADDR)
