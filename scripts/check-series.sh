@@ -83,11 +83,13 @@ check_each-patch() {
 	local mail
 	use_architecture "$1"
 	use_tree
+	lay_tree
+	configure_as_guest "obj-$arch"
 	for mail in "${mails[@]}"; do
-		say BUILD "${mail##*/}"
 		take "$mail"
+		grep -qE "^\+\+\+ b/(kernel/events/.*\.[ch]|include/linux/perf_|arch/${arch%_64}/)" "$mail" || continue
+		say BUILD "${mail##*/}"
 		lay_tree
-		configure_as_guest "obj-$arch"
 		build_touched "obj-$arch" "${options[@]}"
 	done
 }

@@ -71,6 +71,13 @@ foreach(fault late-nmi empty-nmi shared-nmi stop-race stale-data invalid-rip)
   guest_test(zen4 inject_${fault} IbsInjected.ForSeconds --inject ${fault})
   guest_test(zen4 inject_${fault}_for_a_minute IbsInjected.ForAMinute --inject ${fault})
 endforeach()
+fails_on_stock(zen4 stop-race IbsInjected.ForSeconds --inject stop-race)
+guest_test(zen2 inject_every_nmi_fault IbsInjected.ForSeconds
+  --inject late-nmi,empty-nmi,shared-nmi,stop-race)
+fails_on_stock(zen4 ibs_fault IbsFault.*:IbsForeignNmi.*:IbsSample.Mode*-*Longest*:*StoppingClears*)
+fails_on_stock(zen5 ibs_replayed IbsReplayed.ADevice*:IbsReplayed.AnUncached*:IbsReplayedOnZen5.*
+  ${replay})
+fails_on_stock(zen3 empty_fetches IbsReplayedOnZen3.Empty* ${replay})
 
 # Intel. What holds on the stock kernel runs there too, as the model's judge.
 set(haswell Pebs.*:PebsFormat2.*:Lbr.*:LegacyLbr.*)
@@ -85,6 +92,10 @@ guest_test(skylake ordered_drain OrderedDrain.*)
 guest_test(skylake pebs_fault_format_3 PebsFault.*:PebsFormat3Fault.*)
 guest_test(haswell pebs_fault_format_2 PebsFault.*:PebsFormat2Fault.*)
 guest_test(skylake pebs_late_interrupt PebsLateInterrupt.* --skid 1000000)
+fails_on_stock(skylake pebs_fault
+  OrderedDrain.Time*:PebsFault.*Elapsed:PebsFault.ALarge*:PebsFault.User*:PebsFault.Waiting*)
+fails_on_stock(haswell pebs_format_2_fault PebsFormat2Fault.A*)
+fails_on_stock(skylake pebs_late_interrupt PebsLateInterrupt.* --skid 1000000)
 guest_test(skylake pebs_with_options_off ${skylake} ${options_off})
 
 # Arm

@@ -82,7 +82,13 @@ template <typename Unit>
 RegisterAccess AmdCpu::write_ibs(Unit& unit, uint64_t& due, uint32_t msr, uint64_t value) {
   const bool was_running = unit.running();
   const RegisterAccess result = unit.write(msr, value);
-  if (was_running && !unit.running() && !in_handler()) {
+  if (unit.running() || in_handler()) {
+    return result;
+  }
+  if (due != kNever && traits_.faults.has(Fault::StopRace)) {
+    due = kNever;
+    raise(extended_lvts_[kIbsLvt]);  // before the driver's next instruction
+  } else if (was_running) {
     if (provokes(Fault::StopRace)) {
       unit.tag_next();  // it was tagged already, and retires after the write
     } else if (provokes(Fault::EmptyNmi)) {
@@ -178,8 +184,9 @@ void AmdCpu::schedule_ibs_interrupt(uint64_t& due) {
   if (shared && op_unit_.has_sample() && fetch_unit_.has_sample()) {
     due = 0;
   } else {
-    // An NMI that is to be shared waits for another source's.
-    schedule_interrupt(due, shared || provokes(Fault::LateNmi) ? kInjectedSkid : ibs_skid_);
+    // An NMI may also wait for another source's, or for a stop.
+    const bool waits = shared || provokes(Fault::LateNmi) || provokes(Fault::StopRace);
+    schedule_interrupt(due, waits ? kInjectedSkid : ibs_skid_);
   }
 }
 

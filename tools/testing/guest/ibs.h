@@ -28,6 +28,13 @@ inline perf_event_attr ibs_fetch(uint64_t period, uint64_t sample_type = 0) {
   return make_attr(pmu_type("ibs_fetch"), 0, period, PERF_SAMPLE_IP | sample_type);
 }
 
+/// With a fixed period, fetches can keep step with a loop and never fall in some part of it.
+inline perf_event_attr ibs_fetch_out_of_step(uint64_t period, uint64_t sample_type = 0) {
+  perf_event_attr attr = ibs_fetch(period, sample_type);
+  attr.config |= uint64_t{1} << 57;
+  return attr;
+}
+
 inline uint64_t raw_register(const Sample& sample, size_t index) {
   uint64_t value = 0;
   std::memcpy(&value, &sample.raw.at(sizeof(uint32_t) + index * sizeof value), sizeof value);

@@ -29,6 +29,11 @@ perf_event_attr for_user_space(perf_event_attr attr) {
   return attr;
 }
 
+/// A user's register can hold a small negative number, or a mask of the upper half.
+bool could_be_the_kernels(uint64_t value) {
+  return value >> 56 == 0xff && value < -4096ULL && value != ~uint64_t{UINT32_MAX};
+}
+
 void chase_and_call(int calls) {
   Mapping mapping(k4K, k4K);
   chase(mapping.link_lines(k4K), 100'000);
@@ -46,7 +51,7 @@ TEST(IbsUser, SeesNoKernelOrPhysicalAddress) {
   const AsUser user;
   constexpr uint64_t kFields = PERF_SAMPLE_RAW | PERF_SAMPLE_ADDR | PERF_SAMPLE_CALLCHAIN |
                                PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_REGS_USER;
-  for (perf_event_attr attr : {ibs_op(512, kFields), ibs_fetch(256, kFields)}) {
+  for (perf_event_attr attr : {ibs_op(512, kFields), ibs_fetch_out_of_step(128, kFields)}) {
     attr.sample_regs_intr = attr.sample_regs_user = 0xff01ff;  // the general ones, and IP
     const Samples samples =
         PerfEvent(for_user_space(attr), {}, kSmall).record([] { chase_and_call(60'000); });
@@ -61,9 +66,7 @@ TEST(IbsUser, SeesNoKernelOrPhysicalAddress) {
       if (is_op) {
         addresses.insert(addresses.end(), {raw_register(sample, 5), raw_register(sample, 7)});
       }
-      // A register can hold a small negative number.
-      const auto in_kernel = [](uint64_t addr) { return addr >> 56 == 0xff && addr < -4096ULL; };
-      ASSERT_TRUE(std::ranges::none_of(addresses, in_kernel))
+      ASSERT_TRUE(std::ranges::none_of(addresses, could_be_the_kernels))
           << ::testing::PrintToString(addresses);
       ASSERT_EQ(raw_register(sample, is_op ? kOpPhysicalAddress : 2), 0U);
     }

@@ -181,8 +181,9 @@ TEST_F(PebsFault, WaitingRecordsCountAsTheOldPeriod) {
 }
 
 TEST_F(PebsFault, WaitingRecordsStayWithTheirEventWhenItLosesItsCounter) {
-  const PerfEvent first(pebs(kAllStores, 1'000'000'007));
-  PerfEvent moved(pebs(kBranches, 5003));
+  // To enable a task's event stops and drains the task's others, but not the CPU's.
+  const PerfEvent first(pebs(kAllStores, 1'000'000'007), whole_cpu(0));
+  PerfEvent moved(pebs(kBranches, 5003), whole_cpu(0));
   PerfEvent newcomer(one_at_a_time(pebs(kExactInstructions, 1'000'000'007)));
   first.enable();
   const Samples samples = moved.record([&newcomer] {
