@@ -30,7 +30,7 @@ class IntelCpu final : public X86Cpu {
   void set_stepping(bool stepping) override { machine_.set_stepping(stepping); }
   void stepped_op_retired(const RetiredOp& op, uint64_t next_pc) override;
 
-  std::optional<uint64_t> read_own_msr(uint32_t msr) const;
+  [[nodiscard]] std::optional<uint64_t> read_own_msr(uint32_t msr) const;
   RegisterAccess write_own_msr(uint32_t msr, uint64_t value);
   void advance_counters();
   void request_interrupt();

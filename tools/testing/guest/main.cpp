@@ -24,9 +24,7 @@ bool has_ibs() { return has_pmu_file("ibs_op", "type"); }
 #ifdef __x86_64__
 /// A field of IA32_PERF_CAPABILITIES, or 0 without Intel's PMU.
 uint64_t capability(unsigned shift, uint64_t mask) {
-  return has_pmu_file("cpu", "format/offcore_rsp")
-             ? Msrs().read(0x345) >> shift & mask
-             : 0;
+  return has_pmu_file("cpu", "format/offcore_rsp") ? Msrs().read(0x345) >> shift & mask : 0;
 }
 uint64_t pebs_format() { return capability(8, 0xf); }
 uint64_t lbr_format() { return has_pmu_file("cpu", "caps/branches") ? capability(0, 0x3f) : 0; }

@@ -96,7 +96,7 @@ TEST_F(Pebs, EveryWeightExceedsTheThreshold) {
   Mapping mapping(32 * k2M, k4K);
   void* far = mapping.link_lines(32 * k2M);
   Mapping small(k2M, k2M);
-  void* near = small.link_lines(64 * 1024);
+  void* near = small.link_lines(16 * k4K);
   for (const uint64_t cycles : {3, 4, 30, 128}) {
     const Samples samples = PerfEvent(slow_loads(cycles, 101, kMemoryFields)).record([=] {
       chase(near, 30'000);

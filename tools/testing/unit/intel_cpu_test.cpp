@@ -101,7 +101,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
   }
 
   void start_pebs(unsigned counter, uint64_t event, uint64_t period) {
-    word(kArea + 0x40 + 8 * counter) = bit(48) - period;
+    word(kArea + 0x40 + sizeof(uint64_t) * counter) = bit(48) - period;
     write(kValue + counter, bit(48) - period);
     write(kSelect + counter, event | kCountInUser);
     write(kPebsEnable, read(kPebsEnable) | bit(counter));
