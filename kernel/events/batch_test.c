@@ -51,7 +51,7 @@ static struct perf_event *make_event(struct kunit *test, u64 id, struct perf_buf
 		KUNIT_ASSERT_NOT_NULL(test, rb);
 		KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_buffer, rb), 0);
 	}
-	RCU_INIT_POINTER(event->rb, rb);
+	event->rb = rb;
 	event->id = id;
 	event->ns = &init_pid_ns;
 	event->clock = ktime_get_mono_fast_ns;
@@ -144,7 +144,7 @@ static void an_event_without_a_buffer_writes_nothing(struct kunit *test)
 {
 	struct perf_event *event = make_event(test, 1, NULL);
 
-	RCU_INIT_POINTER(event->rb, NULL);
+	event->rb = NULL;
 	KUNIT_EXPECT_EQ(test, output_batch(event, 2), 0);
 }
 

@@ -118,12 +118,12 @@ TEST(MainlineIbsAbi, SysfsDescribesTheFilters) {
 }
 
 void expect_filter_by_level(uint64_t swfilt) {
-  for (perf_event_attr attr : {ibs_op(512), ibs_fetch_out_of_step(256)}) {
+  for (perf_event_attr attr : {ibs_op(4096), ibs_fetch_out_of_step(1024)}) {
     for (const bool user : {false, true}) {
       attr.config2 = swfilt;
       attr.exclude_kernel = attr.exclude_hv = user ? 1 : 0;
       attr.exclude_user = user ? 0 : 1;
-      const Samples samples = PerfEvent(attr).record([] { call_the_kernel(5000); });
+      const Samples samples = PerfEvent(attr).record([] { call_the_kernel(40'000); });
       EXPECT_GT(samples.size(), 20U) << attr.config;
       for (const Sample& sample : samples) {
         ASSERT_EQ(sample.in_user_mode(), user);

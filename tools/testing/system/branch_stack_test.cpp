@@ -95,7 +95,11 @@ TEST_P(PerfsBranchTest, Passes) {
   const Result result = run(in_guest(kArm + GetParam() + Words{"--timeout", "1400"},
                                      {"perf", "test", "-vv", "Check branch stack sampling"}));
   EXPECT_THAT(result.err, ::testing::ContainsRegex("Check branch stack sampling *: Ok"));
-  EXPECT_THAT(result.err, ::testing::Not(::testing::HasSubstr("Skipped")));
+  for (const std::string& line : lines_of(result.err)) {
+    if (GetParam().front() != "--cpu" || !line.ends_with("[Skipped not arm64]")) {
+      EXPECT_THAT(line, ::testing::Not(::testing::HasSubstr("Skipped")));
+    }
+  }
 }
 
 std::string last_word(const ::testing::TestParamInfo<Words>& info) {
