@@ -6,17 +6,17 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 .SILENT:
 
 # Through the environment only, so that no character of a path means anything to the shell.
-export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS
+export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH
 
 # These need no cross compiler.
 NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 update \
 	series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
-	$(if $(filter test test-full lint test-programs,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test test-full lint test-programs bench,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full kunit lint series hardware-test stock update clean clean-cache help
+.PHONY: all demo test test-full bench kunit lint series hardware-test stock update clean clean-cache help
 .PHONY: packages linux-source qemu-source root-source newest-perf test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
@@ -34,6 +34,11 @@ test: all stock test-programs ## Run the linters, unit tests, KUnit and guest te
 
 test-full: all stock stock-arm64 options-off mainline-x86_64 mainline-arm64 newest-perf test-programs ## Run the slow tests as well
 	scripts/test.sh
+
+bench: all stock mainline-arm64 ## Measure the drivers' cost and the model's speed
+	scripts/build-tools.sh x86_64 'Building the benchmark' bench-programs
+	scripts/build-tools.sh arm64 'Building the arm64 benchmark' bench-programs
+	set -f && build/tests/x86_64/bench $$BENCH
 
 kunit: all ## Run the KUnit suites in guests
 	scripts/kunit.sh --cpu zen4

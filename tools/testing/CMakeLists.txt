@@ -23,7 +23,7 @@ target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC common)
 target_compile_options(support PRIVATE -O2)
 
-add_executable(workload workloads/sharing.cpp workloads/workload.cpp)
+add_executable(workload workloads/benchmarks.cpp workloads/sharing.cpp workloads/workload.cpp)
 target_link_libraries(workload PRIVATE support)
 target_compile_options(workload PRIVATE -O2)
 # Loading libstdc++ would add millions of instructions to the known counts.
@@ -39,7 +39,12 @@ add_executable(guest_tests
 target_link_libraries(guest_tests PRIVATE support GTest::gmock)
 target_link_options(guest_tests PRIVATE -static-libstdc++)
 
-add_custom_target(test-programs DEPENDS workload hot_edges guest_tests)
+add_executable(sampler bench/sampler.cpp)
+target_link_libraries(sampler PRIVATE support)
+target_compile_options(sampler PRIVATE -O2)
+
+add_custom_target(bench-programs DEPENDS workload sampler)
+add_custom_target(test-programs DEPENDS bench-programs hot_edges guest_tests)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
@@ -53,8 +58,8 @@ add_executable(unit_tests
 target_link_libraries(unit_tests PRIVATE runner support GTest::gmock_main)
 
 add_executable(system_tests
-  system/accuracy_test.cpp system/branch_stack_test.cpp system/build_test.cpp
-  system/disassembly.cpp system/intel_test.cpp system/mem_report_test.cpp
+  system/accuracy_test.cpp system/bench_test.cpp system/branch_stack_test.cpp
+  system/build_test.cpp system/disassembly.cpp system/intel_test.cpp system/mem_report_test.cpp
   system/ordinary_user_test.cpp system/perf_tool_test.cpp system/replay_test.cpp
   system/run_test.cpp system/topology_test.cpp)
 target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
@@ -62,5 +67,18 @@ find_package(fmt REQUIRED)
 target_link_libraries(system_tests PRIVATE
   support fmt::fmt nlohmann_json::nlohmann_json GTest::gmock_main)
 
+add_executable(without_model bench/without_model.cpp)
+target_compile_definitions(without_model PRIVATE BUILD_DIR="${BUILD_DIR}")
+target_link_libraries(without_model PRIVATE runner)
+
+add_executable(bench
+  bench/comparison.cpp bench/driver_costs.cpp bench/main.cpp bench/model_speed.cpp
+  bench/programs.cpp)
+target_compile_definitions(bench PRIVATE BUILD_DIR="${BUILD_DIR}")
+find_package(CLI11 REQUIRED)
+target_link_libraries(bench PRIVATE
+  support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
+
+add_dependencies(bench-programs bench without_model)
 add_dependencies(test-programs dump_ibs unit_tests system_tests)
 include(runs.cmake)

@@ -174,6 +174,81 @@ bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page);
  */
 const uint64_t *qemu_plugin_hw_block_pc(void);
 
+#define QEMU_PLUGIN_HW_LINE_BITS 6
+#define QEMU_PLUGIN_HW_LINES 1024
+
+/**
+ * struct qemu_plugin_hw_line - lets accesses to a line skip their callback
+ * @tag: a virtual address in the line. Stores skip only if it is the last.
+ * @stamp: receives the sum of the two counts, after each access that skips
+ *
+ * A line's entry is its number modulo QEMU_PLUGIN_HW_LINES.
+ */
+struct qemu_plugin_hw_line {
+    uint64_t tag;
+    uint64_t *stamp;
+};
+
+/**
+ * struct qemu_plugin_hw_layout - offsets from the start of a vCPU's state
+ * @lines: of its table of struct qemu_plugin_hw_line
+ * @count: of the 64-bit counts that a load and a store add 1 to if they skip
+ * @limit: of the value that each count may reach by skipping
+ * @mode: of a byte
+ * @stepping_mode: the value of that byte for which on_step is called
+ */
+struct qemu_plugin_hw_layout {
+    int32_t lines;
+    int32_t count[2];
+    int32_t limit[2];
+    int32_t mode;
+    uint8_t stepping_mode;
+};
+
+enum qemu_plugin_hw_steps {
+    QEMU_PLUGIN_HW_STEP_NONE,
+    QEMU_PLUGIN_HW_STEP_ACCESSES,
+    QEMU_PLUGIN_HW_STEP_ALL,
+};
+
+/**
+ * struct qemu_plugin_hw_probes - how to instrument one block
+ * @layout: the same for every vCPU; it must outlive the translation
+ * @on_block: called as the block begins, with its address, @block and @word
+ * @block: for the model's use
+ * @word: likewise
+ * @filtered: the memory callbacks, for loads and for stores, that an access
+ *            skips if it lies within a line of the table. One that a helper
+ *            makes never skips. Other callbacks on that access are dropped.
+ * @steps: the instructions after which on_step can be called, the last aside
+ * @on_step: may read the registers
+ */
+struct qemu_plugin_hw_probes {
+    const struct qemu_plugin_hw_layout *layout;
+    void (*on_block)(void *state, uint64_t pc, void *block, uint64_t word);
+    void *block;
+    uint64_t word;
+    void (*filtered[2])(unsigned int vcpu, uint32_t meminfo, uint64_t addr,
+                        void *userdata);
+    enum qemu_plugin_hw_steps steps;
+    void (*on_step)(void *state);
+};
+
+/**
+ * qemu_plugin_hw_set_state() - say where the probes find this vCPU's state
+ * @state: it must outlive the vCPU
+ */
+void qemu_plugin_hw_set_state(void *state);
+
+/**
+ * qemu_plugin_hw_add_probes() - instrument the block that is being translated
+ * @probes: NULL for none
+ *
+ * Call it last in a translation callback. Either way, the block stops saving
+ * values for qemu_plugin_mem_get_value().
+ */
+void qemu_plugin_hw_add_probes(const struct qemu_plugin_hw_probes *probes);
+
 /**
  * qemu_plugin_hw_privilege() - the current privilege level (CPL or EL)
  *
@@ -238,8 +313,7 @@ struct qemu_plugin_hw_x86_registers {
  * qemu_plugin_hw_x86_registers() - read the registers
  * @regs: receives them
  *
- * They are exact in an exception callback, in a block callback, and in an
- * instruction callback that was registered with QEMU_PLUGIN_CB_R_REGS.
+ * They are exact in an exception callback, on_block and on_step.
  */
 void qemu_plugin_hw_x86_registers(struct qemu_plugin_hw_x86_registers *regs);
 

@@ -34,6 +34,15 @@ struct Instruction {
   bool halts = false;
 };
 
+/// What each run of a block needs to know. It fits a register, so translated code can carry it.
+struct Outline {
+  uint16_t size = 0;
+  uint16_t count = 0;
+  uint16_t last_offset = 0;
+  BranchKind branch = BranchKind::None;
+  bool user = false;
+};
+
 /// Instructions that run in a line. A block has no address: the same one runs wherever its page
 /// is mapped. Only its last instruction may branch, repeat or halt.
 struct Block {
@@ -48,7 +57,8 @@ struct Block {
     notable = instruction.halts || instruction.branch == BranchKind::InterruptReturn;
   }
 
-  // Each run of the block reads these, so they are kept beside one another.
+  [[nodiscard]] Outline outline() const { return {size, count, last.offset, last.branch, user}; }
+
   Instruction last;
   uint16_t size = 0;
   uint16_t count = 0;

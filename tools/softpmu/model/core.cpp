@@ -5,6 +5,14 @@
 
 namespace softpmu {
 
+CoreInterior Core::interior() const {
+  return {.shortcuts = &memory_.data_shortcuts(),
+          .counts = {&tally_.stored(Event::Loads), &tally_.stored(Event::Stores)},
+          .limits = {&plain_until_.front(), &plain_until_.back()},
+          .mode = &attention_,
+          .stepping_mode = static_cast<uint8_t>(Attention::Stepping)};
+}
+
 void Core::watch_op(uint64_t number) {
   watched_op_ = number;
   watched_op_unwound_ = false;
@@ -47,9 +55,6 @@ void Core::update_plain_until() {
 }
 
 void Core::set_attention(Attention attention) {
-  if ((attention == Attention::Stepping) != (attention_ == Attention::Stepping)) {
-    monitor_.set_stepping(attention == Attention::Stepping);
-  }
   attention_ = attention;
   update_plain_until();
 }
@@ -66,7 +71,7 @@ size_t Core::instructions_before(uint64_t offset) const {
 }
 
 void Core::attend_to_block() {
-  const bool watching = tally_.ops() + block_->count > watched_op_;
+  const bool watching = tally_.ops() + outline_.count > watched_op_;
   if (!watching && !block_may_reach_limit()) {
     return;
   }
@@ -75,14 +80,8 @@ void Core::attend_to_block() {
   set_attention(watching ? Attention::Watching : Attention::Stepping);
 }
 
-bool Core::access_reached_limit() const {
-  return tally_[Event::Loads] >= limits_.loads || tally_[Event::Stores] >= limits_.stores ||
-         tally_[Event::UnusualAccesses] >= limits_.unusual_accesses;
-}
-
 void Core::attend_to_access(Site site, const Access& access, unsigned size, bool store) {
-  if (attention_ == Attention::None && block_ != nullptr &&
-      (access_reached_limit() || block_may_reach_limit())) {
+  if (attention_ == Attention::None && block_ != nullptr) {
     const size_t index = instructions_before(offset_of(site, pc_));
     if (index < block_->count && block_->count - index <= unretired_) {
       retire_instructions(unretired_ - (block_->count - index));

@@ -24,6 +24,17 @@ struct StepLimits {
   uint64_t unusual_accesses = kNever;
 };
 
+/// What translated code needs in order to call a Core less often.
+struct CoreInterior {
+  const Shortcuts* shortcuts;
+  /// For loads and for stores: the total, and how high it may go without a call.
+  std::array<const uint64_t*, 2> counts;
+  std::array<const uint64_t*, 2> limits;
+  /// Core::step() does something only while this byte has this value.
+  const void* mode;
+  uint8_t stepping_mode;
+};
+
 /// An in-order core, which follows the guest's blocks and accesses and charges for them.
 ///
 /// A block retires when the next one begins, since only then is its branch's outcome known.
@@ -32,35 +43,53 @@ struct StepLimits {
 class Core {
  public:
   Core(const Preset& preset, bool prefetch, Fabric& fabric, unsigned cpu, Monitor& monitor)
-      : memory_(preset, prefetch, fabric, cpu, tally_),
-        latency_(preset.latency),
-        monitor_(monitor) {}
+      : latency_(preset.latency),
+        monitor_(monitor),
+        memory_(preset, prefetch, fabric, cpu, tally_) {}
   Core(const Core&) = delete;
   Core& operator=(const Core&) = delete;
 
-  /// `block` must stay alive until it has retired.
-  void begin_block(const Block& block, uint64_t pc, PageWalk auto walk) {
-    retire_block(pc);
-    pc_ = pc;
-    const uint64_t last_byte = pc + block.size - 1;
-    const uint64_t lines = last_byte / kLineSize - pc / kLineSize + 1;
-    if (tally_.ticks() + block.count * kTicksPerOp >= quiet_until_ || block.user != user_ ||
-        block.notable) [[unlikely]] {
-      begin_block_in_detail(block, walk);
-      return;
-    }
-    block_ = &block;
-    unretired_ = block.count;
-    if (lines <= 2 && memory_.code_repeats(pc) && memory_.code_repeats(last_byte)) [[likely]] {
-      tally_.add(Event::Fetches, lines);
-    } else {
-      fetch_block(walk);
-    }
+  static uint64_t lines_in(const Block& block, uint64_t pc) {
+    return (pc % kLineSize + block.size - 1) / kLineSize + 1;
   }
 
+  /// `block` must stay alive until it has retired.
+  [[gnu::noinline]] void begin_block(const Block& block, uint64_t pc, PageWalk auto walk) {
+    retire_block(pc);
+    enter_block(block, pc, walk);
+  }
+
+  /// As begin_block(), for one of `kLines` lines that is not notable. It reads nothing from the Block, and every
+  /// call in it is a tail call, so it needs no frame.
+  template <unsigned kLines>
+  void begin_short_block(const Block& block, Outline outline, uint64_t pc, PageWalk auto walk) {
+    if (block_ == nullptr || attention_ != Attention::None || outline_.branch >= BranchKind::Far)
+        [[unlikely]] {
+      begin_block(block, pc, walk);
+      return;
+    }
+    retire_instructions(unretired_);
+    retire_last_branch(pc);
+    if (!is_quiet(outline)) [[unlikely]] {
+      enter_block(block, pc, walk);
+      return;
+    }
+    set_block(block, outline, pc);
+    predictor_.prepare(pc + outline.last_offset);
+    const uint64_t fetches = tally_[Event::Fetches];
+    for (unsigned line = 0; line < kLines; ++line) {
+      if (!memory_.code_by_shortcut(pc + line * kLineSize, fetches + line + 1)) [[unlikely]] {
+        fetch_block(walk);
+        return;
+      }
+    }
+    tally_.add(Event::Fetches, kLines);
+  }
+
+  /// Translated code makes the accesses that have shortcuts, so few of those come here.
   void access(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
-    if (!is_plain(store) || !memory_.data_repeats(addr, size, store)) [[unlikely]] {
-      access_in_detail(site, addr, size, store, walk);
+    if (!is_plain(store) || !memory_.data_by_shortcut(addr, size, store)) {
+      access_unusually(site, addr, size, store, walk);
     }
   }
 
@@ -77,13 +106,12 @@ class Core {
     tally_.add(Event::RepeatedOps);
     tally_.spend_ticks(kTicksPerOp);
     if (tally_.ticks() >= quiet_until_ || !is_plain(store) ||
-        !memory_.data_repeats(addr, size, store)) [[unlikely]] {
+        !memory_.data_by_shortcut(addr, size, store)) [[unlikely]] {
       repeat_in_detail(site, addr, size, store, walk);
     }
   }
 
-  /// An instruction of the running block is over, and another follows. The emulator calls this
-  /// only after Monitor::set_stepping(true).
+  /// An instruction of the running block is over, and another follows.
   void step();
 
   /// The running block, if there is one, ran to its end.
@@ -92,7 +120,11 @@ class Core {
       return;
     }
     retire_instructions(unretired_);
-    const bool mispredicted = retire_last_branch(branch_to(next_pc));
+    if (outline_.branch >= BranchKind::Far) [[unlikely]] {
+      tally_.stall(latency_.privilege_change);
+      monitor_.far_branch_retired(branch_to(next_pc));
+    }
+    const bool mispredicted = retire_last_branch(next_pc);
     if (attention_ != Attention::None) [[unlikely]] {
       report_at_block_end(next_pc, mispredicted);
     }
@@ -116,6 +148,7 @@ class Core {
   void set_step_limits(const StepLimits& limits);
 
   [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] CoreInterior interior() const;
   MemorySystem& memory() { return memory_; }
   [[nodiscard]] bool in_user_mode() const { return user_; }
   BranchLog& branch_log() { return branch_log_; }
@@ -139,14 +172,15 @@ class Core {
   }
 
   [[nodiscard]] Branch branch_to(uint64_t next_pc) const {
-    return {.kind = block_->last.branch,
-            .source = pc_ + block_->last.offset,
-            .fall_through = pc_ + block_->size,
+    return {.kind = outline_.branch,
+            .source = pc_ + outline_.last_offset,
+            .fall_through = pc_ + outline_.size,
             .target = next_pc};
   }
 
   /// These two say whether the branch was mispredicted.
-  bool retire_last_branch(const Branch& branch) {
+  bool retire_last_branch(uint64_t next_pc) {
+    const Branch branch = branch_to(next_pc);
     // The commonest kind gets its own copy of the code, with no further test of the kind in it.
     if (branch.kind == BranchKind::Conditional) [[likely]] {
       return retire_branch(
@@ -156,13 +190,8 @@ class Core {
   }
 
   bool retire_branch(const Branch& branch) {
-    tally_.add(Event::Branches);
     tally_.add(branches_of(branch.kind));
     tally_.add(Event::TakenBranches, branch.taken() ? 1 : 0);
-    if (branch.kind >= BranchKind::Far) [[unlikely]] {
-      tally_.stall(latency_.privilege_change);
-      monitor_.far_branch_retired(branch);
-    }
     const uint64_t wrong = predictor_.mispredicts(branch) ? 1 : 0;
     branch_log_.offer(branch, wrong != 0);
     tally_.add(Event::Mispredicts, wrong);
@@ -170,20 +199,35 @@ class Core {
     return wrong != 0;
   }
 
-  [[gnu::noinline]] void begin_block_in_detail(const Block& block, PageWalk auto walk) {
+  [[nodiscard]] bool is_quiet(Outline next) const {
+    return tally_.ticks() + next.count * kTicksPerOp < quiet_until_ && next.user == user_;
+  }
+
+  void set_block(const Block& block, Outline outline, uint64_t pc) {
+    block_ = &block;
+    outline_ = outline;
+    pc_ = pc;
+    unretired_ = outline.count;
+  }
+
+  [[gnu::noinline]] void enter_block(const Block& block, uint64_t pc, PageWalk auto walk) {
+    const bool quiet = is_quiet(block.outline()) && !block.notable;
     if (tally_.ticks() >= alarm_ || block.user != user_ || block.notable) {
+      block_ = nullptr;
+      pc_ = pc;
       monitor_.catch_up(block);
       user_ = block.user;
     }
-    block_ = &block;
-    unretired_ = block.count;
+    set_block(block, block.outline(), pc);
     fetch_block(walk);
-    attend_to_block();
-    update_quiet_until();
+    if (!quiet) {
+      attend_to_block();
+      update_quiet_until();
+    }
   }
 
   [[gnu::noinline]] void fetch_block(PageWalk auto walk) {
-    const uint64_t last_line = (pc_ + block_->size - 1) / kLineSize;
+    const uint64_t last_line = (pc_ + outline_.size - 1) / kLineSize;
     for (uint64_t line = pc_ / kLineSize; line <= last_line; ++line) {
       const uint64_t addr = std::max(pc_, line * kLineSize);
       const bool watched = tally_[Event::Fetches] >= watched_fetch_;
@@ -191,23 +235,19 @@ class Core {
       if (watched) {
         watched_fetch_ = kNever;
         monitor_.watched_fetch_done(memory_.code(addr, walk));
-      } else if (!memory_.code_hits(addr)) {
+      } else if (!memory_.code_by_shortcut(addr, tally_[Event::Fetches])) {
         memory_.code(addr, walk);
         attend_to_block();  // the stall may have brought a limit within reach
       }
     }
   }
 
-  [[gnu::noinline]] void access_in_detail(Site site, uint64_t addr, unsigned size, bool store,
+  void access_unusually(Site site, uint64_t addr, unsigned size, bool store,
                                           PageWalk auto walk) {
-    if (!is_plain(store) || !memory_.data_hits(addr, size, store)) {
-      access_unusually(site, addr, size, store, walk);
+    const Access access = memory_.data(addr, size, store, walk);
+    if (attention_ != Attention::None || access_reached_limit() || block_may_reach_limit()) {
+      attend_to_access(site, access, size, store);
     }
-  }
-
-  [[gnu::noinline]] void access_unusually(Site site, uint64_t addr, unsigned size, bool store,
-                                          PageWalk auto walk) {
-    attend_to_access(site, memory_.data(addr, size, store, walk), size, store);
   }
 
   [[gnu::noinline]] void repeat_in_detail(Site site, uint64_t addr, unsigned size, bool store,
@@ -222,7 +262,10 @@ class Core {
   [[nodiscard]] bool block_may_reach_limit() const {
     return tally_.ticks() + unretired_ * kTicksPerOp >= limits_.ticks;
   }
-  [[nodiscard]] bool access_reached_limit() const;
+  [[nodiscard]] bool access_reached_limit() const {
+    return tally_[Event::Loads] >= limits_.loads || tally_[Event::Stores] >= limits_.stores ||
+           tally_[Event::UnusualAccesses] >= limits_.unusual_accesses;
+  }
 
   void attend_to_block();
   void attend_to_access(Site site, const Access& access, unsigned size, bool store);
@@ -237,6 +280,7 @@ class Core {
   void report_watched(const RetiredOp& op);
 
   const Block* block_ = nullptr;
+  Outline outline_;
   uint64_t pc_ = 0;
   /// How many of the running block's instructions are not in the tally.
   uint64_t unretired_ = 0;
@@ -253,11 +297,11 @@ class Core {
   std::array<uint64_t, 2> plain_until_{kNever, kNever};
 
   Tally tally_;
-  MemorySystem memory_;
-  BranchLog branch_log_{tally_};
-  RetiredOp op_;
   Latencies latency_;
   Monitor& monitor_;
+  BranchLog branch_log_{tally_};
+  RetiredOp op_;
+  MemorySystem memory_;
   BranchPredictor predictor_;
 };
 

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <cstdint>
+
 namespace softpmu {
+
+/// The instructions after which a core can stop and read the registers.
+enum class Steps : uint8_t { None, Accesses, All };
 
 /// What processors of any architecture need from the emulator. Holds are counted.
 class Emulator {

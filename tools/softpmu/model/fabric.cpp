@@ -8,7 +8,6 @@ namespace softpmu {
 namespace {
 
 constexpr size_t kPageSlots = size_t{1} << 18;
-constexpr uint32_t kLinesPerPage = 4096 / kLineSize;
 
 }  // namespace
 
@@ -19,13 +18,14 @@ Fabric::Fabric(const Preset& preset, unsigned cpus, std::vector<uint64_t> node_e
     if (cpu % cpus_per_node % preset.cores_per_l3 == 0) {
       l3s_.emplace_back(preset.l3);
     }
-    ports_.push_back(
-        {.complex = static_cast<unsigned>(l3s_.size() - 1), .node = cpu / cpus_per_node});
+    ports_.push_back({.l3 = &l3s_.back(), .node = cpu / cpus_per_node});
   }
 }
 
-void Fabric::attach(unsigned cpu, NewestLines& newest, Cache& l1d, Cache& l2) {
-  ports_.at(cpu).newest = &newest;
+void Fabric::attach(unsigned cpu, FirstLevelCache& l1d, Cache& l2) {
+  if (ports_.size() > 1) {
+    l1d.expect_snoops();
+  }
   ports_.at(cpu).l1d = &l1d;
   ports_.at(cpu).l2 = &l2;
 }
@@ -54,13 +54,10 @@ Level Fabric::snoop(unsigned cpu, Line line, bool store) {
   for (; others != 0; others &= others - 1) {
     const Port& other = ports_[std::countr_zero(others)];
     Copy copy = other.l1d->snoop(line, store);
-    if (copy != Copy::None) {
-      other.newest->forget(line);
-    }
     copy = std::max(copy, other.l2->snoop(line, store));
     Level place = Level::Peer;
-    if (other.complex != self.complex) {
-      copy = std::max(copy, l3s_[other.complex].snoop(line, store));
+    if (other.l3 != self.l3) {
+      copy = std::max(copy, other.l3->snoop(line, store));
       place = other.node == self.node ? Level::NearCache : Level::FarCache;
     }
     if (copy == Copy::Modified) {
@@ -74,7 +71,7 @@ Level Fabric::snoop(unsigned cpu, Line line, bool store) {
 
 Level Fabric::fetch(unsigned cpu, Line line, bool store) {
   const Port& self = ports_[cpu];
-  const bool in_l3 = l3s_[self.complex].touch(line) != Copy::None;
+  const bool in_l3 = self.l3->touch(line) != Copy::None;
   const Level elsewhere = snoop(cpu, line, store);
   if (in_l3 && misses_l3(elsewhere) && !was_modified(elsewhere)) {
     return Level::L3;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "model/cache.h"
+#include "model/first_level_cache.h"
 #include "model/level.h"
-#include "model/newest_lines.h"
 #include "model/preset.h"
 
 namespace softpmu {
@@ -25,7 +25,10 @@ class Fabric {
   explicit Fabric(const Preset& preset, unsigned cpus = 1, std::vector<uint64_t> node_ends = {});
 
   /// Every core must do this before any of them runs.
-  void attach(unsigned cpu, NewestLines& newest, Cache& l1d, Cache& l2);
+  void attach(unsigned cpu, FirstLevelCache& l1d, Cache& l2);
+
+  /// A fetch() of this line may follow.
+  void prepare(unsigned cpu, Line line) const { ports_[cpu].l3->prepare(line); }
 
   /// Finds a line that the core's own caches lacked.
   Level fetch(unsigned cpu, Line line, bool store);
@@ -36,10 +39,9 @@ class Fabric {
 
  private:
   struct Port {
-    NewestLines* newest = nullptr;
-    Cache* l1d = nullptr;
+    FirstLevelCache* l1d = nullptr;
     Cache* l2 = nullptr;
-    unsigned complex;
+    Cache* l3;
     unsigned node;
   };
 

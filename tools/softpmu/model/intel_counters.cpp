@@ -68,6 +68,16 @@ bool IntelCounters::any_enabled() const {
                              [](const Counter& each) { return kEnable.test(each.select); });
 }
 
+Steps IntelCounters::pebs_steps() const {
+  Steps steps = Steps::None;
+  for (const Counter& counter : counters_) {
+    if ((static_cast<uint32_t>(pebs_enable_) & counter.bit) != 0 && kEnable.test(counter.select)) {
+      steps = std::max(steps, counter.event.data == IntelEvent::Data::None ? Steps::All : Steps::Accesses);
+    }
+  }
+  return steps;
+}
+
 unsigned IntelCounters::advance() {
   unsigned interrupts = 0;
   for (Counter& counter : counters_) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/core.h"
+#include "model/emulator.h"
 #include "model/intel_events.h"
 #include "model/registers.h"
 
@@ -41,7 +42,7 @@ class IntelCounters {
   void set_status(uint64_t bits) { status_ |= bits; }
   void disable_all() { global_enable_ = 0; }
   [[nodiscard]] bool any_enabled() const;
-  [[nodiscard]] bool any_uses_pebs() const { return pebs_enable_ != 0; }
+  [[nodiscard]] Steps pebs_steps() const;
 
   [[nodiscard]] bool owns(uint32_t msr) const;
   [[nodiscard]] uint64_t read(uint32_t msr) const;

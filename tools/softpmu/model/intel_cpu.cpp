@@ -141,9 +141,7 @@ RegisterAccess IntelCpu::write_msr(uint32_t msr, uint64_t value) {
     result = counters_.owns(msr) ? counters_.write(msr, value) : write_own_msr(msr, value);
   }
   settle();
-  if (counters_.any_uses_pebs()) {
-    machine_.prepare_to_step();
-  }
+  machine_.prepare_to_step(counters_.pebs_steps());
   return result;
 }
 

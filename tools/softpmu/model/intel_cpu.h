@@ -27,7 +27,6 @@ class IntelCpu final : public X86Cpu {
  private:
   void catch_up(const Block& next) override;
   void far_branch_retired(const Branch& branch) override;
-  void set_stepping(bool stepping) override { machine_.set_stepping(stepping); }
   void stepped_op_retired(const RetiredOp& op, uint64_t next_pc) override;
 
   [[nodiscard]] std::optional<uint64_t> read_own_msr(uint32_t msr) const;

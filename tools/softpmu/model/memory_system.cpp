@@ -34,16 +34,16 @@ constexpr std::array<uint32_t, kLevels> latency_by_level(const Latencies& cycles
 MemorySystem::MemorySystem(const Preset& preset, bool prefetch, Fabric& fabric, unsigned cpu,
                            Tally& tally)
     : tally_(tally),
-      l1d_(preset.l1d),
-      l1i_(preset.l1i),
-      dtlb_(preset.dtlb),
-      itlb_(preset.itlb),
+      l1d_(preset.l1d, data_shortcuts_),
+      l1i_(preset.l1i, code_shortcuts_),
+      dtlb_(preset.dtlb, data_shortcuts_),
+      itlb_(preset.itlb, code_shortcuts_),
       l2_(preset.l2),
       fabric_(fabric),
       cpu_(cpu),
       level_latency_(latency_by_level(preset.latency)),
       translation_latency_{0, preset.latency.l2_tlb, preset.latency.page_walk, 0} {
-  fabric.attach(cpu, newest_data_, l1d_, l2_);
+  fabric.attach(cpu, l1d_, l2_);
   if (prefetch) {
     prefetcher_.emplace();
   }
@@ -52,14 +52,11 @@ MemorySystem::MemorySystem(const Preset& preset, bool prefetch, Fabric& fabric, 
 void MemorySystem::flush_tlbs(uint64_t first, uint64_t last) {
   dtlb_.flush(first, last);
   itlb_.flush(first, last);
-  newest_data_.forget_all();
-  newest_code_.forget_all();
 }
 
 void MemorySystem::charge_translation(const Tlb& tlb, const Access& access) {
   const bool walked = access.translation == Translation::Walk;
   const auto size = static_cast<unsigned>(access.page_size);
-  (&tlb == &dtlb_ ? newest_data_ : newest_code_).forget_all();
   if (&tlb == &dtlb_) {
     tally_.add((walked ? Event::DtlbWalks4K : Event::DtlbL2Hits4K) + size);
     tally_.stall(latency(access.translation));
@@ -102,8 +99,9 @@ void MemorySystem::fetch_data(Access& access, bool is_io, bool store) {
   }
   const Line line = line_at(access.phys_addr);
   const uint64_t now = tally_[Event::Cycles];
-  newest_data_.remember(access.addr, store);
-  const Copy in_l1 = l1d_.touch(line, store);
+  l2_.prepare(line);
+  fabric_.prepare(cpu_, line);
+  const Copy in_l1 = l1d_.touch(access.addr, line, store, next_data_stamp());
   if (in_l1 == Copy::None) {
     access.level = beyond_l1(line, store);
   } else if (store && in_l1 == Copy::Clean) {
@@ -127,8 +125,7 @@ void MemorySystem::fetch_data(Access& access, bool is_io, bool store) {
     prefetcher_->on_miss(line, [this](Line ahead, bool into_l1) {
       beyond_l1(ahead, false);
       if (into_l1) {
-        newest_data_.forget(ahead);
-        tally_.add(Event::Prefetches, l1d_.touch(ahead) == Copy::None ? 1 : 0);
+        tally_.add(Event::Prefetches, l1d_.prefetch(ahead, next_data_stamp()) ? 1 : 0);
       }
     });
   }
@@ -139,8 +136,7 @@ void MemorySystem::fetch_code(Access& access, bool is_io) {
   if (is_io) {
     access.level = Level::Io;
   } else {
-    newest_code_.remember(access.addr, false);
-    if (l1i_.touch(line) != Copy::None) {
+    if (l1i_.touch(access.addr, line, false, tally_[Event::Fetches]) != Copy::None) {
       return;
     }
     access.level = beyond_l1(line, false);

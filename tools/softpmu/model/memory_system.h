@@ -8,8 +8,8 @@
 
 #include "model/cache.h"
 #include "model/fabric.h"
+#include "model/first_level_cache.h"
 #include "model/level.h"
-#include "model/newest_lines.h"
 #include "model/prefetcher.h"
 #include "model/preset.h"
 #include "model/tally.h"
@@ -43,31 +43,15 @@ class MemorySystem {
  public:
   MemorySystem(const Preset& preset, bool prefetch, Fabric& fabric, unsigned cpu, Tally& tally);
 
-  /// Makes the access if it changes nothing but the tally.
-  bool data_repeats(uint64_t addr, unsigned size, bool store) {
-    if (!newest_data_.has(addr, size, store)) [[unlikely]] {
+  /// Makes the access if it has a shortcut.
+  bool data_by_shortcut(uint64_t addr, unsigned size, bool store) {
+    if (!data_shortcuts_.take(addr, size, store, next_data_stamp())) {
       return false;
     }
     tally_.add(store ? Event::Stores : Event::Loads);
     return true;
   }
-
-  /// Makes the access if it stays within a line that the first TLB and cache have. Otherwise it
-  /// changes nothing that data() would not.
-  bool data_hits(uint64_t addr, unsigned size, bool store) {
-    const Page* page = dtlb_.find_by_hint(addr);
-    if (page == nullptr || addr % kLineSize + size > kLineSize) [[unlikely]] {
-      return false;
-    }
-    const Line line = line_at(addr + page->displacement);
-    newest_data_.remember(addr, store);
-    if (!l1d_.hits(line, store)) [[unlikely]] {
-      newest_data_.forget(line);
-      return false;
-    }
-    tally_.add(store ? Event::Stores : Event::Loads);
-    return true;
-  }
+  [[nodiscard]] const Shortcuts& data_shortcuts() const { return data_shortcuts_; }
 
   /// An access that straddles two lines pays for both, and is described by the lower.
   Access data(uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
@@ -80,15 +64,9 @@ class MemorySystem {
     return access;
   }
 
-  /// As data_repeats() and data_hits(), for a fetch.
-  [[nodiscard]] bool code_repeats(uint64_t addr) const { return newest_code_.has(addr, 1, false); }
-  bool code_hits(uint64_t addr) {
-    const Page* page = itlb_.find_by_hint(addr);
-    if (page == nullptr || !l1i_.hits(line_at(addr + page->displacement), false)) {
-      return false;
-    }
-    newest_code_.remember(addr, false);
-    return true;
+  /// A fetch's stamp is its number, counted from 1. The caller tallies it.
+  bool code_by_shortcut(uint64_t addr, uint64_t stamp) {
+    return code_shortcuts_.take(addr, 1, false, stamp);
   }
 
   Access code(uint64_t addr, PageWalk auto walk) {
@@ -115,6 +93,10 @@ class MemorySystem {
   }
 
  private:
+  [[nodiscard]] uint64_t next_data_stamp() const {
+    return tally_[Event::Loads] + tally_[Event::Stores] + 1;
+  }
+
   Access data_line(uint64_t addr, bool store, PageWalk auto walk) {
     Access access{.addr = addr};
     if (const Page* page = translate(dtlb_, access, walk)) {
@@ -153,11 +135,11 @@ class MemorySystem {
   void fetch_code(Access& access, bool is_io);
   Level beyond_l1(Line line, bool store);
 
+  Shortcuts data_shortcuts_;
+  Shortcuts code_shortcuts_;
   Tally& tally_;
-  NewestLines newest_data_;
-  NewestLines newest_code_;
-  Cache l1d_;
-  Cache l1i_;
+  FirstLevelCache l1d_;
+  FirstLevelCache l1i_;
   Tlb dtlb_;
   Tlb itlb_;
   Cache l2_;

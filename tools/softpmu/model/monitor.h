@@ -40,8 +40,6 @@ class Monitor {
   virtual void watched_fetch_done(const Access& /*fetch*/) {}
   virtual void far_branch_retired(const Branch& /*branch*/) {}
 
-  /// Whether Core::step() must be called between the running block's instructions.
-  virtual void set_stepping(bool /*stepping*/) {}
   /// An op that may have reached a StepLimit is in the tally, and nothing after it has run.
   virtual void stepped_op_retired(const RetiredOp& /*op*/, uint64_t /*next_pc*/) {}
 };

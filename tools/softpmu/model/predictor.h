@@ -47,12 +47,19 @@ class BranchPredictor {
     }
   }
 
+  /// Lets the host fetch the counter for a condition at this address while its block runs.
+  void prepare(uint64_t source) const { __builtin_prefetch(&counters_[counter_index(source)]); }
+
  private:
+  [[nodiscard]] size_t counter_index(uint64_t source) const {
+    return (source ^ history_) % counters_.size();
+  }
+
   bool wrong_direction(const Branch& branch) {
     // Two-bit counters, from 0 (surely not taken) to 3; the table gives the next value.
     static constexpr std::array<std::array<uint8_t, 4>, 2> kNext{{{0, 0, 1, 2}, {1, 2, 3, 3}}};
     const unsigned taken = branch.target != branch.fall_through ? 1 : 0;
-    uint8_t& counter = counters_[(branch.source ^ history_) % counters_.size()];
+    uint8_t& counter = counters_[counter_index(branch.source)];
     const bool wrong = counter / 2U != taken;
     counter = kNext[taken][counter];
     history_ = history_ << 1 | taken;

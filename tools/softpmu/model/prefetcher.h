@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "model/cache.h"
+#include "model/line.h"
 
 namespace softpmu {
 
@@ -39,8 +39,6 @@ class StreamPrefetcher {
   }
 
  private:
-  static constexpr uint32_t kLinesPerPage = 4096 / kLineSize;
-
   struct Stream {
     uint32_t page = ~0U;
     /// The last line of the stream that the L1D has.

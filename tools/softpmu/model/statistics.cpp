@@ -46,7 +46,7 @@ Json counts_of(const Statistics& cpu) {
 }  // namespace
 
 std::string statistics_json(const Preset& preset, const ModelOptions& options,
-                            std::span<const Statistics> cpus) {
+                            std::span<const Statistics> cpus, uint64_t host_heap_bytes) {
   Json document{{"preset", preset.name}, {"seed", options.seed}};
   Json per_cpu = Json::array();
   for (const Statistics& cpu : cpus) {
@@ -55,6 +55,7 @@ std::string statistics_json(const Preset& preset, const ModelOptions& options,
       document[item.key()] = document.value(item.key(), uint64_t{0}) + item.value().get<uint64_t>();
     }
   }
+  document["host_heap_bytes"] = host_heap_bytes;
   document["cpus"] = per_cpu;
   return document.dump(2) + "\n";
 }

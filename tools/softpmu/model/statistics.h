@@ -29,6 +29,6 @@ struct Statistics {
 
 /// The JSON of `softpmu run --stats`.
 std::string statistics_json(const Preset& preset, const ModelOptions& options,
-                            std::span<const Statistics> cpus);
+                            std::span<const Statistics> cpus, uint64_t host_heap_bytes);
 
 }  // namespace softpmu

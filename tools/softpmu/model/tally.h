@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 
 #include "model/block.h"
 #include "model/level.h"
@@ -111,6 +112,13 @@ class Tally {
     if (event <= Event::Slots) {
       return ticks_ / (event == Event::Cycles ? kTicksPerCycle : kTicksPerOp);
     }
+    if (event == Event::Branches) {
+      return std::accumulate(&stored(Event::ConditionalBranches), &stored(Event::InterruptReturns) + 1, uint64_t{0});
+    }
+    return stored(event);
+  }
+  /// Cycles, slots and the sum of all branches are worked out, not stored.
+  [[nodiscard]] const uint64_t& stored(Event event) const {
     return totals_[static_cast<size_t>(event)];
   }
   [[nodiscard]] uint64_t sum(EventSet events) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/preset.h"
+#include "model/shortcuts.h"
 
 namespace softpmu {
 
@@ -32,23 +33,17 @@ struct Page {
 
 /// A two-level TLB. The first level holds pages of any size and replaces by second chance.
 /// The second is set-associative, replaces in turn, and holds a 1G page as 2M pieces.
+///
+/// An access through a shortcut marks no entry as used. So an entry takes its page's shortcuts
+/// away whenever it loses that mark.
 class Tlb {
  public:
-  explicit Tlb(TlbShape shape);
+  Tlb(TlbShape shape, Shortcuts& shortcuts);
 
-  /// Each look-up returns nullptr on a miss. This quick one may also overlook an entry.
-  const Page* find_by_hint(uint64_t addr) {
-    L1Entry& entry = l1_[hint_for(addr)];
-    if ((addr & entry.mask) != entry.base) [[unlikely]] {
-      return nullptr;
-    }
-    entry.used = true;
-    return &entry.page;
-  }
-
+  /// Each look-up returns nullptr on a miss.
   const Page* find_in_l1(uint64_t addr) {
-    const Page* page = find_by_hint(addr);
-    return page != nullptr ? page : search_l1(addr);
+    L1Entry& entry = l1_[hint_for(addr, PageSize::k4K).entry];
+    return entry.covers(addr) ? entry.use(addr) : search_l1(addr);
   }
 
   /// Refills the first level on a hit.
@@ -63,24 +58,49 @@ class Tlb {
 
  private:
   struct L1Entry {
+    [[nodiscard]] bool covers(uint64_t addr) const { return (addr & mask) == base; }
+    const Page* use(uint64_t addr) {
+      const size_t slot = Shortcuts::slot_of(addr);
+      used_lines |= uint64_t{1} << slot % kLinesPerPage;
+      used_groups |= 1U << slot / kLinesPerPage;
+      return &page;
+    }
+
     uint64_t base = 1;  // with a mask of 0, no address matches
     uint64_t mask = 0;
     Page page;
-    bool used = false;
+    /// Since its last chance. The page's shortcuts are among these slots of these groups of 64.
+    uint64_t used_lines = 0;
+    uint32_t used_groups = 0;
   };
 
-  uint8_t& hint_for(uint64_t addr) { return hints_[(addr >> 12) % hints_.size()]; }
+  /// By a hash of the page: where it was last found, and how many entries have this hash. That
+  /// spares nearly every look-up a search.
+  struct Hint {
+    uint8_t entry = 0;
+    uint8_t sharers = 0;
+  };
+  static constexpr size_t kHints = 1024;
+
+  Hint& hint_for(uint64_t addr, PageSize size) {
+    return hints_[static_cast<size_t>(size)][(addr >> shift_of(size)) % kHints];
+  }
+  void mark_unused(L1Entry& entry);
+  void evict(L1Entry& entry);
   const Page* search_l1(uint64_t addr);
   const Page* fill_l1(uint64_t addr, const Page& page);
   [[nodiscard]] size_t l2_set(uint64_t addr, PageSize size) const;
-  uint64_t* find_l2_key(uint64_t addr, PageSize size);
+  /// Returns kAbsent on a miss.
+  [[nodiscard]] size_t find_l2_index(uint64_t addr, PageSize size) const;
 
   std::vector<L1Entry> l1_;
-  /// Where each 4K page was last found, which spares most look-ups the search.
-  std::array<uint8_t, 1024> hints_{};
+  Shortcuts& shortcuts_;
+  std::array<std::array<Hint, kHints>, 3> hints_{};
   size_t l1_hand_ = 0;
 
   std::vector<uint64_t> l2_keys_;
+  /// A byte of each key's hash, so that 32 ways can be compared at once.
+  std::vector<uint8_t> l2_marks_;
   std::vector<Page> l2_pages_;
   std::vector<uint8_t> l2_next_way_;
   uint32_t l2_ways_;

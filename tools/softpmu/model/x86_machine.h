@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "model/emulator.h"
+
 namespace softpmu {
 
 /// What an x86 processor needs from the machine around it.
@@ -35,10 +37,8 @@ class IntelMachine : public X86Machine {
   virtual bool read_memory(uint64_t addr, std::span<uint64_t> words) = 0;
   virtual bool write_memory(uint64_t addr, std::span<const uint64_t> words) = 0;
 
-  /// From the next block on, and while the feed flows, set_stepping() must work.
-  virtual void prepare_to_step() = 0;
-  /// Whether to call Core::step() between instructions.
-  virtual void set_stepping(bool stepping) = 0;
+  /// From the next block on, and while the feed flows, Core::step() must follow these instructions.
+  virtual void prepare_to_step(Steps steps) = 0;
 };
 
 }  // namespace softpmu

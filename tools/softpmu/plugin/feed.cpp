@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <deque>
 #include <mutex>
 
@@ -19,7 +20,7 @@ class Feed final : public Emulator {
   }
   void release_feed() override {
     if (--holders_ == 0) {
-      boundaries_ = false;
+      steps_ = Steps::None;
       qemu_plugin_hw_retranslate();
     }
   }
@@ -27,12 +28,15 @@ class Feed final : public Emulator {
   void release_clocks() override { qemu_plugin_hw_hold_clocks(false); }
   [[nodiscard]] bool held() const { return holders_.load() != 0; }
 
-  void add_boundaries() {
-    if (!boundaries_.load() && !boundaries_.exchange(true)) {
-      qemu_plugin_hw_retranslate();
+  void add_steps(Steps wanted) {
+    for (Steps seen = steps_.load(); seen < wanted;) {
+      if (steps_.compare_exchange_weak(seen, wanted)) {
+        qemu_plugin_hw_retranslate();
+        return;
+      }
     }
   }
-  [[nodiscard]] bool has_boundaries() const { return boundaries_.load(); }
+  [[nodiscard]] Steps steps() const { return steps_.load(); }
 
   Block& new_block(bool user) {
     const std::scoped_lock lock(blocks_mutex_);
@@ -43,7 +47,7 @@ class Feed final : public Emulator {
 
  private:
   std::atomic<unsigned> holders_ = 0;
-  std::atomic<bool> boundaries_ = false;
+  std::atomic<Steps> steps_ = Steps::None;
   std::mutex blocks_mutex_;
   std::deque<Block> blocks_;
 };
@@ -51,11 +55,26 @@ class Feed final : public Emulator {
 // QEMU's callbacks carry no context. Never freed: vCPU threads outlive static destructors.
 Feed& feed = *new Feed;
 std::array<Core*, kMaxCpus> cores;
-std::array<const uint64_t*, kMaxCpus> block_pcs;
 decltype(Target::decode) decode;
 unsigned user_level;
-/// For each vCPU, whether its core is stepping. Translated code tests it without a call.
-qemu_plugin_u64 stepping;
+qemu_plugin_hw_layout layout;
+
+static_assert(Shortcuts::kSlots == QEMU_PLUGIN_HW_LINES && kLineShift == QEMU_PLUGIN_HW_LINE_BITS);
+static_assert(sizeof(Shortcuts) == Shortcuts::kSlots * sizeof(qemu_plugin_hw_line) &&
+              offsetof(Shortcuts::Slot, stamp) == offsetof(qemu_plugin_hw_line, stamp));
+
+qemu_plugin_hw_layout layout_of(const Core& core) {
+  const auto offset = [&core](const void* part) {
+    return static_cast<int32_t>(static_cast<const char*>(part) -
+                                reinterpret_cast<const char*>(&core));
+  };
+  const CoreInterior parts = core.interior();
+  return {.lines = offset(parts.shortcuts),
+          .count = {offset(parts.counts[0]), offset(parts.counts[1])},
+          .limit = {offset(parts.limits[0]), offset(parts.limits[1])},
+          .mode = offset(parts.mode),
+          .stepping_mode = parts.stepping_mode};
+}
 
 Page page_from(uint64_t addr, const qemu_plugin_hw_page& page) {
   return {.displacement = page.phys_addr - addr,
@@ -63,14 +82,27 @@ Page page_from(uint64_t addr, const qemu_plugin_hw_page& page) {
           .is_io = page.is_io};
 }
 
-[[gnu::flatten]] void on_block(unsigned vcpu, void* block) {
-  cores[vcpu]->begin_block(*static_cast<const Block*>(block), *block_pcs[vcpu],
-                           [](uint64_t addr) -> std::optional<Page> {
-                             qemu_plugin_hw_page page{};
-                             return qemu_plugin_hw_code_page(addr, &page)
-                                        ? std::optional(page_from(addr, page))
-                                        : std::nullopt;
-                           });
+constexpr auto kCodeWalk = [](uint64_t addr) -> std::optional<Page> {
+  qemu_plugin_hw_page page{};
+  return qemu_plugin_hw_code_page(addr, &page) ? std::optional(page_from(addr, page))
+                                               : std::nullopt;
+};
+
+void on_block(void* core, uint64_t pc, void* block, uint64_t /*outline*/) {
+  static_cast<Core*>(core)->begin_block(*static_cast<const Block*>(block), pc, kCodeWalk);
+}
+
+template <unsigned kLines>
+[[gnu::flatten]] void on_short_block(void* core, uint64_t pc, void* block, uint64_t outline) {
+  static_cast<Core*>(core)->begin_short_block<kLines>(
+      *static_cast<const Block*>(block), std::bit_cast<Outline>(outline), pc, kCodeWalk);
+}
+
+/// A block keeps its offset in the page, and so its number of lines, wherever it runs.
+auto block_callback(const Block& block, uint64_t pc) {
+  constexpr std::array kShort{on_short_block<1>, on_short_block<2>, on_short_block<3>};
+  const uint64_t lines = Core::lines_in(block, pc);
+  return block.notable || lines > kShort.size() ? on_block : kShort[lines - 1];
 }
 
 enum class AccessKind : uint8_t { Plain, Locked, Repeated };
@@ -106,13 +138,17 @@ void instrument_accesses(qemu_plugin_insn* insn) {
                                    QEMU_PLUGIN_MEM_W, site_as_pointer);
 }
 
-void on_boundary(unsigned vcpu, void* /*unused*/) { cores[vcpu]->step(); }
+qemu_plugin_hw_steps to_qemu(Steps steps) {
+  constexpr std::array kSteps{QEMU_PLUGIN_HW_STEP_NONE, QEMU_PLUGIN_HW_STEP_ACCESSES,
+                              QEMU_PLUGIN_HW_STEP_ALL};
+  return kSteps[static_cast<size_t>(steps)];
+}
 
 void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
   if (!feed.held()) {
+    qemu_plugin_hw_add_probes(nullptr);
     return;
   }
-  const bool boundaries = feed.has_boundaries();
   Block& block = feed.new_block(qemu_plugin_hw_privilege() == user_level);
   for (size_t index = 0; index < qemu_plugin_tb_n_insns(tb); ++index) {
     qemu_plugin_insn* insn = qemu_plugin_tb_get_insn(tb, index);
@@ -126,12 +162,16 @@ void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
     } else {
       instrument_accesses<AccessKind::Plain>(insn);
     }
-    if (boundaries && index > 0) {
-      qemu_plugin_register_vcpu_insn_exec_cond_cb(insn, on_boundary, QEMU_PLUGIN_CB_R_REGS,
-                                                  QEMU_PLUGIN_COND_NE, stepping, 0, nullptr);
-    }
   }
-  qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, &block);
+  const qemu_plugin_hw_probes probes{
+      .layout = &layout,
+      .on_block = block_callback(block, qemu_plugin_tb_vaddr(tb)),
+      .block = &block,
+      .word = std::bit_cast<uint64_t>(block.outline()),
+      .filtered = {on_access<false, AccessKind::Plain>, on_access<true, AccessKind::Plain>},
+      .steps = to_qemu(feed.steps()),
+      .on_step = [](void* core) { static_cast<Core*>(core)->step(); }};
+  qemu_plugin_hw_add_probes(&probes);
 }
 
 void on_flush(qemu_plugin_id_t /*id*/) {
@@ -143,9 +183,7 @@ void on_flush(qemu_plugin_id_t /*id*/) {
   feed.free_blocks();
 }
 
-void on_start(qemu_plugin_id_t /*id*/, unsigned vcpu) {
-  block_pcs[vcpu] = qemu_plugin_hw_block_pc();
-}
+void on_start(qemu_plugin_id_t /*id*/, unsigned vcpu) { qemu_plugin_hw_set_state(cores[vcpu]); }
 
 void on_unwind(unsigned vcpu, uint64_t pc) { cores[vcpu]->unwind(pc); }
 
@@ -157,15 +195,14 @@ void on_tlb_flush(unsigned vcpu, uint64_t first, uint64_t last) {
 
 Emulator& emulator() { return feed; }
 
-void attach_core(unsigned vcpu, Core& core) { cores.at(vcpu) = &core; }
+void attach_core(unsigned vcpu, Core& core) {
+  cores.at(vcpu) = &core;
+  layout = layout_of(core);
+}
 
-void feed_instruction_boundaries() { feed.add_boundaries(); }
-
-void step_core(unsigned vcpu, bool step) { qemu_plugin_u64_set(stepping, vcpu, step ? 1 : 0); }
+void feed_steps(Steps steps) { feed.add_steps(steps); }
 
 void start_feed(qemu_plugin_id_t id, Target& target) {
-  // A line each, or vCPUs would slow one another down.
-  stepping = {.score = qemu_plugin_scoreboard_new(kLineSize), .offset = 0};
   decode = target.decode;
   user_level = target.user_level;
   target.ops.unwind = on_unwind;

@@ -10,9 +10,8 @@ namespace softpmu {
 
 Emulator& emulator();
 void attach_core(unsigned vcpu, Core& core);
-/// Until the feed stops, blocks can call Core::step(). That slows each instruction a little.
-void feed_instruction_boundaries();
-void step_core(unsigned vcpu, bool step);
+/// Until the feed stops, blocks can call Core::step() after these instructions, at a small cost.
+void feed_steps(Steps steps);
 
 /// Adds the feed's own callbacks to the target's.
 void start_feed(qemu_plugin_id_t id, Target& target);

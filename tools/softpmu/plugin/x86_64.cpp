@@ -11,8 +11,6 @@ namespace {
 
 class Machine final : public IntelMachine {
  public:
-  explicit Machine(unsigned vcpu) : vcpu_(vcpu) {}
-
   uint32_t counter_lvt() override { return qemu_plugin_hw_x86_perf_lvt(); }
   void interrupt(uint32_t lvt) override { qemu_plugin_hw_x86_interrupt(lvt); }
   void mask_counter_lvt() override { qemu_plugin_hw_x86_mask_perf_lvt(); }
@@ -32,22 +30,17 @@ class Machine final : public IntelMachine {
                                      true);
   }
 
-  void prepare_to_step() override { feed_instruction_boundaries(); }
-  void set_stepping(bool stepping) override { step_core(vcpu_, stepping); }
-
- private:
-  unsigned vcpu_;
+  void prepare_to_step(Steps steps) override { feed_steps(steps); }
 };
 
 // Never freed: vCPU threads outlive static destructors.
-std::array<Machine*, kMaxCpus> machines;
+Machine& machine = *new Machine;
 std::array<X86Cpu*, kMaxCpus> cpus;
 
 template <typename Cpu>
 void add_cpu(const PluginArguments& arguments, unsigned vcpu, Fabric& fabric) {
-  machines[vcpu] = new Machine(vcpu);
   cpus[vcpu] =
-      new Cpu(*arguments.preset, arguments.model, vcpu, fabric, *machines[vcpu], emulator());
+      new Cpu(*arguments.preset, arguments.model, vcpu, fabric, machine, emulator());
   attach_core(vcpu, cpus[vcpu]->core());
 }
 

@@ -58,7 +58,7 @@ void Process::wait_for_output(const std::string& text) const {
     if (ended.si_pid != 0) {
       throw std::runtime_error("the command ended too soon:\n" + output);
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
 }
 

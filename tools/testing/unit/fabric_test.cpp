@@ -28,7 +28,7 @@ class Coherence : public ::testing::Test {
   Level access(unsigned cpu, uint64_t addr, bool store) {
     const auto walk = [](uint64_t) { return std::optional(Page{.size = PageSize::k1G}); };
     MemorySystem& core = cores_.at(cpu);
-    return core.data_hits(addr, 8, store) ? Level::L1 : core.data(addr, 8, store, walk).level;
+    return core.data_by_shortcut(addr, 8, store) ? Level::L1 : core.data(addr, 8, store, walk).level;
   }
   Level load(unsigned cpu, uint64_t addr = 0) { return access(cpu, addr, false); }
   Level store(unsigned cpu, uint64_t addr = 0) { return access(cpu, addr, true); }
@@ -97,8 +97,8 @@ TEST_F(Coherence, RacingWritersNeverBothKeepTheLine) {
       const std::jthread other(write, 1);
       write(0);
     }
-    ASSERT_FALSE(cores_[0].data_hits(line * 64, 8, true) &&
-                 cores_[1].data_hits(line * 64, 8, true));
+    ASSERT_FALSE(cores_[0].data_by_shortcut(line * 64, 8, true) &&
+                 cores_[1].data_by_shortcut(line * 64, 8, true));
   }
 }
 

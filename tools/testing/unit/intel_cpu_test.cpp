@@ -57,8 +57,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
   void mask_counter_lvt() override { lvt_ |= bit(16); }
   bool in_user_mode() override { return true; }
   X86Registers registers() override { return {.general = {finished_, 1, 2, 3}, .tsc = 77}; }
-  void prepare_to_step() override {}
-  void set_stepping(bool stepping) override { stepping_ = stepping; }
+  void prepare_to_step(Steps steps) override { steps_ = std::max(steps, steps_); }
 
   bool read_memory(uint64_t addr, std::span<uint64_t> words) override {
     const bool mapped = addr / 8 < memory_.size() - words.size();
@@ -81,7 +80,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
     for (int turn = 0; turn < turns; ++turn) {
       cpu_->core().begin_block(loop_, kLoop, walk);
       for (int index = 0; index < 4; ++index, ++finished_) {
-        if (index > 0 && stepping_) {
+        if (steps_ == Steps::All ? index > 0 : steps_ == Steps::Accesses && index == 2) {
           cpu_->core().step();
         }
         if (index == 1) {
@@ -122,7 +121,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
   uint64_t finished_ = 0;
   uint32_t lvt_ = 0x400;
   int nmis_ = 0;
-  bool stepping_ = false;
+  Steps steps_ = Steps::None;
 };
 
 TEST_F(Intel, DescribesItselfAsTheRealPartsDo) {

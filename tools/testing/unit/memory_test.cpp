@@ -27,10 +27,72 @@ TEST(Cache, AgreesWithAListPerSet) {
   }
 }
 
+TEST(FirstLevelCache, AgreesWithAListPerSetThoughHitsTakeShortcuts) {
+  Shortcuts shortcuts;
+  FirstLevelCache cache({.kib = 3, .ways = 12}, shortcuts);
+  std::map<uint32_t, std::list<uint32_t>> sets;
+  std::minstd_rand random(1);
+  int taken = 0;
+  for (uint64_t turn = 1; turn < 20'000; ++turn) {
+    const uint32_t line = random() % 64;
+    const bool short_cut = shortcuts.take(line * kLineSize, 8, false, turn);
+    taken += short_cut ? 1 : 0;
+    std::list<uint32_t>& set = sets[line % 4];
+    ASSERT_EQ(short_cut || cache.touch(line * kLineSize, Line{line}, false, turn) != Copy::None,
+              set.remove(line) != 0)
+        << "turn " << turn;
+    set.push_front(line);
+    set.resize(std::min<size_t>(set.size(), 12));
+  }
+  EXPECT_GT(taken, 10'000);
+}
+
+TEST(Shortcuts, ChangeNoCount) {
+  const Preset& preset = *find_preset("zen4");
+  struct Machine {
+    Tally tally;
+    Fabric fabric;
+    MemorySystem memory;
+    explicit Machine(const Preset& of) : fabric(of), memory(of, true, fabric, 0, tally) {}
+  };
+  Machine quick(preset);
+  Machine plain(preset);
+  // Small pages that alias one another, then large ones.
+  const auto walk = [](uint64_t addr) {
+    return std::optional(addr < 256 * kPage ? Page{.displacement = -(addr & 64 * kPage)}
+                                            : Page{.size = PageSize::k2M});
+  };
+  std::minstd_rand random(4);
+  int taken = 0;
+  uint64_t addr = 0;
+  for (int turn = 0; turn < 200'000; ++turn) {
+    const std::array<uint64_t, 4> choices{addr + 24, random() % (4 * kPage),
+                                          random() % 200 * kPage + random() % 4 * 200,
+                                          random() % 8 * 512 * kPage + random() % (20 * kPage)};
+    addr = choices.at(random() % choices.size());
+    const bool store = random() % 3 == 0;
+    if (quick.memory.data_by_shortcut(addr, 8, store)) {
+      ++taken;
+    } else {
+      quick.memory.data(addr, 8, store, walk);
+    }
+    plain.memory.data(addr, 8, store, walk);
+    if (random() % 500 == 0) {
+      quick.memory.flush_tlbs(addr, addr);
+      plain.memory.flush_tlbs(addr, addr);
+    }
+  }
+  for (unsigned event = 0; event < static_cast<unsigned>(Event::Count); ++event) {
+    EXPECT_EQ(quick.tally[Event{} + event], plain.tally[Event{} + event]) << "event " << event;
+  }
+  EXPECT_GT(taken, 20'000);
+}
+
 TEST(Tlb, NeverAnswersWithAFlushedPage) {
   constexpr uint64_t kSpan = uint64_t{4} << 30;
   const auto size_at = [](uint64_t addr) { return static_cast<PageSize>((addr >> 30) % 3); };
-  Tlb tlb({.l1_entries = 8, .l2_entries = 64, .l2_ways = 4});
+  Shortcuts shortcuts;
+  Tlb tlb({.l1_entries = 8, .l2_entries = 64, .l2_ways = 4}, shortcuts);
   std::map<uint64_t, uint64_t> displacements;
   std::minstd_rand random(2);
   int hits = 0;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/posix.h"
+#include "workloads/benchmarks.h"
 #include "workloads/memory.h"
 #include "workloads/sharing.h"
 
@@ -23,6 +24,8 @@ constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
        workload descend TURNS ROUNDS (x86-64 only)
        workload share DISTANCE ROUNDS
        workload chase-on-node NODE STEPS KIB
+       workload hash KIB KEYS
+       workload sort ROUNDS THREADS
 )";
 
 void chase_through(size_t page_size, uint64_t steps, size_t bytes) {
@@ -72,6 +75,10 @@ bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
     const unsigned long nodes = 1UL << numbers[0];
     check(syscall(SYS_set_mempolicy, MPOL_BIND, &nodes, 8 * sizeof nodes), "set_mempolicy");
     chase_through(k2M, numbers[1], numbers[2] * 1024);
+  } else if (name == "hash" && numbers.size() == 2) {
+    count_keys(numbers[0] * 1024, numbers[1]);
+  } else if (name == "sort" && numbers.size() == 2) {
+    sort_numbers(numbers[0], numbers[1]);
   } else {
     return false;
   }

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What the benchmark compares. Everything runs in the working directory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/comparison.h"
+#include "support/process.h"
+
+namespace softpmu::testing {
+
+constexpr const char* kRunner = BUILD_DIR "/bin/softpmu";
+
+/// A named shell command.
+struct Program {
+  std::string name;
+  std::string command;
+};
+
+/// Copies in the programs and their input.
+void furnish_directory();
+/// One bound by memory, one by branches, and one mixed. At scale 1, each runs about two billion
+/// instructions.
+std::vector<Program> programs(const std::string& cpu, double scale);
+/// A program of ours, as the guest of this preset finds it.
+std::string own_program(const std::string& cpu, const std::string& name);
+
+std::vector<Comparison> driver_costs(double scale);
+std::vector<Comparison> model_speed(double scale);
+
+}  // namespace softpmu::testing

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// How long a user waits for the model, by the host's clock.
+#include <fmt/core.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "bench/cases.h"
+
+namespace softpmu::testing {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* kPlainQemu = BUILD_DIR "/tests/x86_64/without_model";
+constexpr const char* kMemRecord = "perf mem record -o /tmp/perf.data -- ";
+constexpr const char* kBranchRecord = "perf record -b -o /tmp/perf.data -- ";
+constexpr const char* kCachegrind =
+    "valgrind --tool=cachegrind --cache-sim=yes --branch-sim=yes --cachegrind-out-file=/dev/null ";
+/// The host has these files in its page cache, and so should the guest.
+constexpr const char* kWarmUp = "perf --version; xz --version";
+constexpr const char* kTotal = "all";
+constexpr const char* kHeap = "heap";
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+/// Has a shell run the programs in turn, and times each between the marks that it prints. A
+/// guest's own clock will not do, since the model holds it during interrupts.
+Figures time_programs(const Words& launcher, const std::string& tool,
+                      const std::vector<Program>& list) {
+  std::string script = fmt::format("set -e; {}; echo '[start]'", launcher.empty() ? ":" : kWarmUp);
+  for (const Program& program : list) {
+    script += fmt::format("; {}{} >/dev/null; echo '[{}]'", tool, program.command, program.name);
+  }
+  Process shell(launcher + Words{"sh", "-c", script});
+  shell.wait_for_output("[start]");
+  Figures seconds;
+  for (const Program& program : list) {
+    const Clock::time_point start = Clock::now();
+    shell.wait_for_output("[" + program.name + "]");
+    seconds[program.name] = seconds_since(start);
+    seconds[kTotal] += seconds[program.name];
+  }
+  if (const Result result = shell.wait(); result.status != 0) {
+    throw std::runtime_error(result.err);
+  }
+  return seconds;
+}
+
+Run in_model(const std::string& name, const std::string& cpu, const std::string& tool,
+             const std::vector<Program>& list, unsigned cpus = 1) {
+  return {name + " on " + cpu, [=] {
+            Figures figures = time_programs({kRunner, "run", "--cpu", cpu, "--smp",
+                                             std::to_string(cpus), "--stats", "stats.json", "--"},
+                                            tool, list);
+            const auto stats = nlohmann::json::parse(read_file("stats.json"));
+            if (!tool.empty() && stats.at("samples") == 0) {
+              throw std::runtime_error(tool + "took no samples on " + cpu);
+            }
+            figures[kHeap] = stats.at("host_heap_bytes").get<double>() / (1 << 20) / cpus;
+            return figures;
+          }};
+}
+
+Run in_plain_qemu(const std::string& cpu, const std::vector<Program>& list) {
+  return {"plain QEMU as " + cpu,
+          [=] { return time_programs({kPlainQemu, "run", "--cpu", cpu, "--"}, "", list); }};
+}
+
+Side boot(const std::string& name, const char* launcher) {
+  return {{name,
+           [launcher] {
+             const Clock::time_point start = Clock::now();
+             output_of({launcher, "run", "--", "true"});
+             return Figures{{kTotal, seconds_since(start)}};
+           }},
+          kTotal};
+}
+
+std::vector<Comparison> scaling(double scale) {
+  const std::string workload = own_program("zen4", "workload");
+  const auto record = [&](const std::string& name, const std::string& arguments, unsigned cpus) {
+    return in_model(name, "zen4", kMemRecord, {{"program", workload + " " + arguments}}, cpus);
+  };
+  const std::string threads = fmt::format("sort {:.0f} 2", 4000 * scale);
+  const Run base = record("base run", fmt::format("hash 16384 {:.0f}", 8e6 * scale), 1);
+  const Run longer = record("10 times the work", fmt::format("hash 16384 {:.0f}", 80e6 * scale), 1);
+  const Run wider = record("10 times the data", fmt::format("hash 163840 {:.0f}", 8e6 * scale), 1);
+  const Run limit{"the limit", [] { return Figures{{kHeap, 100}}; }};
+  // Throughput is the inverse of time, so the sides change places.
+  return {{"scale/two-vcpus/speed-up", "s",
+           {record("two threads on one vCPU", threads, 1), kTotal},
+           {record("two threads on two vCPUs", threads, 2), kTotal},
+           1.7,
+           true},
+          {"scale/work-x10/time", "s", {longer, kTotal}, {base, kTotal}, 10},
+          {"scale/work-x10/memory", "MiB", {longer, kHeap}, {base, kHeap}, 1.1},
+          {"scale/data-x10/memory", "MiB", {wider, kHeap}, {base, kHeap}, 1.1},
+          {"scale/data-x10/memory-limit", "MiB", {wider, kHeap}, {limit, kHeap}, 1}};
+}
+
+}  // namespace
+
+std::vector<Comparison> model_speed(double scale) {
+  std::vector<Comparison> all;
+  const auto add = [&](const std::string& name, const std::string& cpu, const std::string& tool,
+                       const Run& rival, double target) {
+    const std::vector<Program> list = programs(cpu, scale);
+    const Run ours = in_model(name, cpu, tool, list);
+    for (const std::string& part : {list[0].name, list[1].name, list[2].name, {kTotal}}) {
+      all.push_back({fmt::format("{}/{}/{}", name, cpu, part), "s", {ours, part}, {rival, part}, target});
+    }
+  };
+  const Run cachegrind{"Cachegrind", [list = programs("zen4", scale)] {
+                         return time_programs({}, kCachegrind, list);
+                       }};
+  for (const char* cpu : {"zen4", "skylake-server"}) {
+    add("mem-record", cpu, kMemRecord, cachegrind, 1.0);
+  }
+  for (const char* cpu : {"skylake", "neoverse-v3"}) {
+    add("branch-record", cpu, kBranchRecord, in_plain_qemu(cpu, programs(cpu, scale)), 2.0);
+  }
+  add("no-event", "skylake", "", in_plain_qemu("skylake", programs("skylake", scale)), 1.15);
+  std::ranges::move(scaling(scale), std::back_inserter(all));
+  all.push_back({"boot", "s", boot("boot", kRunner), boot("boot in plain QEMU", kPlainQemu), 1.2});
+  return all;
+}
+
+}  // namespace softpmu::testing
