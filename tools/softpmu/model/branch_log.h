@@ -52,6 +52,23 @@ class BranchLog {
     }
   }
 
+  [[nodiscard]] bool wants_conditions() const {
+    return filter_.info[static_cast<size_t>(BranchKind::Conditional)] != 0;
+  }
+
+  /// As offer(), for a condition that the log wants, in 0 and 1. It tests neither.
+  void offer_condition(uint64_t source, uint64_t target, uint64_t taken, uint64_t mispredicted) {
+    const uint64_t now = tally_[Event::Cycles];
+    newest_ += taken;
+    entries_[(newest_ & slot_mask_ & -taken) | (kCapacity & (taken - 1))] = {
+        source, target,
+        filter_.info[static_cast<size_t>(BranchKind::Conditional)] |
+            (filter_.info_if_mispredicted & -mispredicted),
+        filter_.timed && last_cycle_ != kNever ? now - last_cycle_ : kNever};
+    last_cycle_ ^= (last_cycle_ ^ (filter_.timed ? now : kNever)) & -taken;
+    tally_.add(Event::LoggedBranches, taken);
+  }
+
   void add(uint64_t source, uint64_t target, uint64_t info) {
     const uint64_t now = tally_[Event::Cycles];
     const uint64_t last = std::exchange(last_cycle_, filter_.timed ? now : kNever);
@@ -86,7 +103,8 @@ class BranchLog {
   uint64_t last_cycle_ = kNever;
   size_t newest_ = 0;
   size_t slot_mask_ = kCapacity - 1;
-  std::array<LoggedBranch, kCapacity> entries_{};
+  /// The last takes the conditions that were not taken.
+  std::array<LoggedBranch, kCapacity + 1> entries_{};
 };
 
 }  // namespace softpmu

@@ -59,31 +59,20 @@ class Core {
     enter_block(block, pc, walk);
   }
 
-  /// As begin_block(), for one of `kLines` lines that is not notable. It reads nothing from the Block, and every
-  /// call in it is a tail call, so it needs no frame.
+  /// As begin_block(), for one of `kLines` lines that is not notable. It reads nothing from the
+  /// Block, and leaves all but the commonest case to tail calls, so that it saves few registers.
   template <unsigned kLines>
-  void begin_short_block(const Block& block, Outline outline, uint64_t pc, PageWalk auto walk) {
-    if (block_ == nullptr || attention_ != Attention::None || outline_.branch >= BranchKind::Far)
-        [[unlikely]] {
+  void begin_short_block(uint64_t pc, const Block& block, Outline outline, PageWalk auto walk) {
+    if (block_ == nullptr || attention_ != Attention::None) [[unlikely]] {
       begin_block(block, pc, walk);
-      return;
+    } else if (outline_.branch != BranchKind::Conditional) {
+      begin_after_other_branch<kLines>(pc, block, outline, walk);
+    } else if (branch_log_.wants_conditions()) {
+      begin_after_logged_condition<kLines>(pc, block, outline, walk);
+    } else {
+      retire_condition<false>(pc);
+      enter_short_block<kLines>(pc, block, outline, walk);
     }
-    retire_instructions(unretired_);
-    retire_last_branch(pc);
-    if (!is_quiet(outline)) [[unlikely]] {
-      enter_block(block, pc, walk);
-      return;
-    }
-    set_block(block, outline, pc);
-    predictor_.prepare(pc + outline.last_offset);
-    const uint64_t fetches = tally_[Event::Fetches];
-    for (unsigned line = 0; line < kLines; ++line) {
-      if (!memory_.code_by_shortcut(pc + line * kLineSize, fetches + line + 1)) [[unlikely]] {
-        fetch_block(walk);
-        return;
-      }
-    }
-    tally_.add(Event::Fetches, kLines);
   }
 
   /// Translated code makes the accesses that have shortcuts, so few of those come here.
@@ -178,15 +167,66 @@ class Core {
             .target = next_pc};
   }
 
+  /// Retires the running block, which ends in a condition. What the guest's predictor finds hard
+  /// the host's does too, so nothing here branches on the outcome.
+  template <bool kLogged>
+  void retire_condition(uint64_t next_pc) {
+    const uint64_t source = pc_ + outline_.last_offset;
+    uint64_t taken = next_pc != pc_ + outline_.size ? 1 : 0;
+    asm("" : "+r"(taken));  // or the compiler would branch after all
+    const uint64_t wrong = predictor_.wrong_direction(source, taken);
+    retire_instructions(unretired_);
+    tally_.add(Event::ConditionalBranches);
+    tally_.add(Event::TakenBranches, taken);
+    if constexpr (kLogged) {
+      branch_log_.offer_condition(source, next_pc, taken, wrong);
+    }
+    tally_.add(Event::Mispredicts, wrong);
+    tally_.stall_front_end(wrong * latency_.mispredict);
+  }
+
+  template <unsigned kLines>
+  [[gnu::noinline, gnu::flatten]] void begin_after_logged_condition(uint64_t pc, const Block& block,
+                                                                    Outline outline,
+                                                                    PageWalk auto walk) {
+    retire_condition<true>(pc);
+    enter_short_block<kLines>(pc, block, outline, walk);
+  }
+
+  template <unsigned kLines>
+  [[gnu::noinline, gnu::flatten]] void begin_after_other_branch(uint64_t pc, const Block& block,
+                                                                Outline outline,
+                                                                PageWalk auto walk) {
+    if (outline_.branch >= BranchKind::Far) [[unlikely]] {
+      begin_block(block, pc, walk);
+      return;
+    }
+    retire_instructions(unretired_);
+    retire_last_branch(pc);
+    enter_short_block<kLines>(pc, block, outline, walk);
+  }
+
+  template <unsigned kLines>
+  void enter_short_block(uint64_t pc, const Block& block, Outline outline, PageWalk auto walk) {
+    if (!is_quiet(outline)) [[unlikely]] {
+      enter_block(block, pc, walk);
+      return;
+    }
+    set_block(block, outline, pc);
+    predictor_.prepare(pc + outline.last_offset);
+    const uint64_t fetches = tally_[Event::Fetches];
+    for (unsigned line = 0; line < kLines; ++line) {
+      if (!memory_.code_by_shortcut(pc + line * kLineSize, fetches + line + 1)) [[unlikely]] {
+        fetch_block(walk);
+        return;
+      }
+    }
+    tally_.add(Event::Fetches, kLines);
+  }
+
   /// These two say whether the branch was mispredicted.
   bool retire_last_branch(uint64_t next_pc) {
-    const Branch branch = branch_to(next_pc);
-    // The commonest kind gets its own copy of the code, with no further test of the kind in it.
-    if (branch.kind == BranchKind::Conditional) [[likely]] {
-      return retire_branch(
-          {BranchKind::Conditional, branch.source, branch.fall_through, branch.target});
-    }
-    return branch.kind != BranchKind::None && retire_branch(branch);
+    return outline_.branch != BranchKind::None && retire_branch(branch_to(next_pc));
   }
 
   bool retire_branch(const Branch& branch) {
@@ -242,8 +282,7 @@ class Core {
     }
   }
 
-  void access_unusually(Site site, uint64_t addr, unsigned size, bool store,
-                                          PageWalk auto walk) {
+  void access_unusually(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
     const Access access = memory_.data(addr, size, store, walk);
     if (attention_ != Attention::None || access_reached_limit() || block_may_reach_limit()) {
       attend_to_access(site, access, size, store);

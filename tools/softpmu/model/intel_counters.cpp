@@ -72,7 +72,8 @@ Steps IntelCounters::pebs_steps() const {
   Steps steps = Steps::None;
   for (const Counter& counter : counters_) {
     if ((static_cast<uint32_t>(pebs_enable_) & counter.bit) != 0 && kEnable.test(counter.select)) {
-      steps = std::max(steps, counter.event.data == IntelEvent::Data::None ? Steps::All : Steps::Accesses);
+      steps = std::max(steps,
+                       counter.event.data == IntelEvent::Data::None ? Steps::All : Steps::Accesses);
     }
   }
   return steps;

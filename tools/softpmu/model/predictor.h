@@ -31,7 +31,7 @@ class BranchPredictor {
   bool mispredicts(const Branch& branch) {
     switch (branch.kind) {
       case BranchKind::Conditional:
-        return wrong_direction(branch);
+        return wrong_direction(branch.source, branch.taken() ? 1 : 0) != 0;
       case BranchKind::IndirectJump:
         return wrong_target(branch);
       case BranchKind::Call:
@@ -47,23 +47,23 @@ class BranchPredictor {
     }
   }
 
+  /// As mispredicts(), for a condition, in 0 and 1.
+  uint64_t wrong_direction(uint64_t source, uint64_t taken) {
+    // Two-bit counters, from 0 (surely not taken) to 3; the table gives the next value.
+    static constexpr std::array<uint8_t, 8> kNext{0, 1, 0, 2, 1, 3, 2, 3};
+    uint8_t& counter = counters_[counter_index(source)];
+    const uint64_t before = counter;
+    history_ = 2 * history_ + taken;
+    counter = kNext[2 * before + taken];
+    return before / 2 ^ taken;
+  }
+
   /// Lets the host fetch the counter for a condition at this address while its block runs.
   void prepare(uint64_t source) const { __builtin_prefetch(&counters_[counter_index(source)]); }
 
  private:
   [[nodiscard]] size_t counter_index(uint64_t source) const {
     return (source ^ history_) % counters_.size();
-  }
-
-  bool wrong_direction(const Branch& branch) {
-    // Two-bit counters, from 0 (surely not taken) to 3; the table gives the next value.
-    static constexpr std::array<std::array<uint8_t, 4>, 2> kNext{{{0, 0, 1, 2}, {1, 2, 3, 3}}};
-    const unsigned taken = branch.target != branch.fall_through ? 1 : 0;
-    uint8_t& counter = counters_[counter_index(branch.source)];
-    const bool wrong = counter / 2U != taken;
-    counter = kNext[taken][counter];
-    history_ = history_ << 1 | taken;
-    return wrong;
   }
 
   bool wrong_target(const Branch& branch) {

@@ -113,7 +113,8 @@ class Tally {
       return ticks_ / (event == Event::Cycles ? kTicksPerCycle : kTicksPerOp);
     }
     if (event == Event::Branches) {
-      return std::accumulate(&stored(Event::ConditionalBranches), &stored(Event::InterruptReturns) + 1, uint64_t{0});
+      return std::accumulate(&stored(Event::ConditionalBranches),
+                             &stored(Event::InterruptReturns) + 1, uint64_t{0});
     }
     return stored(event);
   }

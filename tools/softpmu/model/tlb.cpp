@@ -45,10 +45,12 @@ const Page* Tlb::search_l1(uint64_t addr) {
     if (hinted.covers(addr)) {
       return hinted.use(addr);
     }
-    if (hint.sharers == 1 && hinted.mask != 0 && &hint_for(hinted.base, hinted.page.size) == &hint) {
+    if (hint.sharers == 1 && hinted.mask != 0 &&
+        &hint_for(hinted.base, hinted.page.size) == &hint) {
       continue;
     }
-    const auto entry = std::ranges::find_if(l1_, [addr](const L1Entry& each) { return each.covers(addr); });
+    const auto entry =
+        std::ranges::find_if(l1_, [addr](const L1Entry& each) { return each.covers(addr); });
     if (entry == l1_.end()) {
       return nullptr;
     }

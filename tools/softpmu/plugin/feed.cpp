@@ -94,8 +94,8 @@ void on_block(void* core, uint64_t pc, void* block, uint64_t /*outline*/) {
 
 template <unsigned kLines>
 [[gnu::flatten]] void on_short_block(void* core, uint64_t pc, void* block, uint64_t outline) {
-  static_cast<Core*>(core)->begin_short_block<kLines>(
-      *static_cast<const Block*>(block), std::bit_cast<Outline>(outline), pc, kCodeWalk);
+  static_cast<Core*>(core)->begin_short_block<kLines>(pc, *static_cast<const Block*>(block),
+                                                      std::bit_cast<Outline>(outline), kCodeWalk);
 }
 
 /// A block keeps its offset in the page, and so its number of lines, wherever it runs.

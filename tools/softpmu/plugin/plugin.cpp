@@ -27,7 +27,9 @@ void write_statistics(qemu_plugin_id_t /*id*/, void* context) {
   }
   const struct mallinfo2 heap = mallinfo2();
   dprintf(plugin.arguments.statistics_fd, "%s",
-          statistics_json(*plugin.arguments.preset, plugin.arguments.model, statistics, heap.uordblks + heap.hblkhd).c_str());
+          statistics_json(*plugin.arguments.preset, plugin.arguments.model, statistics,
+                          heap.uordblks + heap.hblkhd)
+              .c_str());
 }
 
 void install(qemu_plugin_id_t id, const qemu_info_t& info, const PluginArguments& arguments) {

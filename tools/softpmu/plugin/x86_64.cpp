@@ -39,8 +39,7 @@ std::array<X86Cpu*, kMaxCpus> cpus;
 
 template <typename Cpu>
 void add_cpu(const PluginArguments& arguments, unsigned vcpu, Fabric& fabric) {
-  cpus[vcpu] =
-      new Cpu(*arguments.preset, arguments.model, vcpu, fabric, machine, emulator());
+  cpus[vcpu] = new Cpu(*arguments.preset, arguments.model, vcpu, fabric, machine, emulator());
   attach_core(vcpu, cpus[vcpu]->core());
 }
 

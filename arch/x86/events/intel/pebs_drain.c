@@ -190,6 +190,13 @@ static void pebs_deliver(struct pebs_drain *drain, unsigned int idx,
 	pebs_load_ip(&drain->regs, record, event->attr.precise_ip > 1);
 	pebs_fill(drain, target, record, data);
 
+	/* With its IP, a batched sample is complete. The core hides or replaces any other. */
+	if (!overflow && !perf_guest_state() &&
+	    (!event->attr.exclude_kernel || user_mode(&drain->regs))) {
+		data->ip = drain->regs.ip;
+		data->sample_flags |= PERF_SAMPLE_IP;
+	}
+
 	if (!overflow)
 		perf_batch_output(&target->batch, data, &drain->regs);
 	else if (perf_event_overflow(event, data, &drain->regs))
