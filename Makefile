@@ -6,7 +6,7 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 .SILENT:
 
 # Through the environment only, so that no character of a path means anything to the shell.
-export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH
+export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH PREFIX DESTDIR
 
 # These need no cross compiler.
 NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 update \
@@ -14,9 +14,11 @@ NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
 	$(if $(filter test test-full lint test-programs bench,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter dist deb test-full,$(MAKECMDGOALS)),configs/packages-dist.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full bench kunit lint series hardware-test stock update clean clean-cache help
+.PHONY: all demo test test-full bench kunit lint series hardware-test stock update help
+.PHONY: install dist deb clean clean-cache
 .PHONY: packages linux-source qemu-source root-source newest-perf test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
@@ -46,6 +48,15 @@ kunit: all ## Run the KUnit suites in guests
 
 lint: all test-programs ## Run the linters alone
 	scripts/test.sh --label-regex lint
+
+install: all ## Copy the product to PREFIX, by default /usr/local
+	scripts/install.sh $@
+
+dist: all ## Pack the product, with its libraries, as a tarball in build/
+	scripts/install.sh $@
+
+deb: all ## Pack it as a Debian package in build/
+	scripts/install.sh $@
 
 series: linux-source ## Export the kernel patches to build/series/
 	scripts/series.sh

@@ -99,12 +99,15 @@ download() {
 # No maintainer script runs, so this does the little of their work that matters.
 unpack_root() {
 	local package link
-	mkdir -p "$1"/{usr/{bin,sbin,lib},dev,etc,proc,run,sys,tmp}
+	mkdir -p "$1"/{usr/{bin,sbin,lib,share/doc},dev,etc,proc,run,sys,tmp}
 	ln -s usr/{bin,sbin,lib} "$1"
 	for package in ./*.deb; do
 		dpkg-deb --fsys-tarfile "$package" | tar -x --no-same-owner --keep-directory-symlink -C "$1" \
-			--exclude=./usr/share/{doc,info,locale,man}
+			--exclude=./usr/share/{info,locale,man}
+		# shellcheck disable=SC2016 # dpkg expands it
+		dpkg-deb --show --showformat='${source:Package} ${source:Version}\n' "$package" >>"$1/usr/share/doc/SOURCES"
 	done
+	find "$1/usr/share/doc" -mindepth 2 ! -name copyright -delete
 	ln -s mawk "$1/usr/bin/awk"
 	ln -sf which.debianutils "$1/usr/bin/which"
 	echo root:x:0:0:root:/root:/bin/sh >"$1/etc/passwd"

@@ -14,7 +14,7 @@ lint_checkpatch() {
 	"$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file "${sources[@]}"
 	use_source qemu
 	# Not --strict: QEMU would prefer another licence than ours, and warns of that in each file.
-	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file tools/softpmu/bridge/*.[ch]
+	perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --file tools/softpmu/bridge/*.{c,h,inc}
 	# On standard input, because checkpatch takes any file that git tracks for source code.
 	for patch in patches/qemu/*.patch; do
 		perl "$source_dir/scripts/checkpatch.pl" --quiet --no-tree --no-signoff - <"$patch" || die "in $patch"
@@ -52,7 +52,7 @@ lint_clang-tidy() {
 	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy --quiet -p "$0" "$1" && touch "$2"'
 }
 
-lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run; }
+lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run tools/softpmu/share/*.bash; }
 
 lint_docs() {
 	local page

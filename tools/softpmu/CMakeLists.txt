@@ -34,11 +34,19 @@ target_link_libraries(model PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 add_library(plugin OBJECT plugin/arguments.cpp plugin/feed.cpp plugin/plugin.cpp)
 target_include_directories(plugin SYSTEM PUBLIC ${LIB_DIR}/x86_64/qemu/include ${glib_INCLUDE_DIRS})
-# Each guest access calls into QEMU, and a PLT stub would add a jump to each.
-target_compile_options(plugin PRIVATE -fno-plt)
+# A PLT stub would add a jump to each page walk, and the vectoriser only adds moves to the tally.
+target_compile_options(plugin PRIVATE -fno-plt -fno-tree-vectorize)
 target_link_libraries(plugin PUBLIC common model fmt::fmt)
 
 foreach(guest x86_64 arm64)
+  # For softpmu doctor, and for users who have no checkout.
+  set(fragments ${CHECKOUT}/configs/required.config ${CHECKOUT}/configs/required-${guest}.config)
+  add_custom_command(OUTPUT ${LIB_DIR}/${guest}/required.config
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${LIB_DIR}/${guest}
+    COMMAND cat ${fragments} > ${LIB_DIR}/${guest}/required.config
+    DEPENDS ${fragments} VERBATIM)
+  add_custom_target(required-${guest} ALL DEPENDS ${LIB_DIR}/${guest}/required.config)
+
   add_library(plugin-${guest} MODULE plugin/${guest}.cpp)
   target_link_libraries(plugin-${guest} PRIVATE plugin)
   set_target_properties(plugin-${guest} PROPERTIES
@@ -46,9 +54,10 @@ foreach(guest x86_64 arm64)
 endforeach()
 
 add_library(runner STATIC
-  runner/command_line.cpp runner/console_log.cpp runner/host.cpp runner/installation.cpp
-  runner/kernel.cpp runner/launch_plan.cpp runner/nodes.cpp runner/qemu_process.cpp
-  runner/session.cpp runner/shares.cpp)
+  runner/command_line.cpp runner/console_log.cpp runner/doctor.cpp runner/feature_hints.cpp
+  runner/host.cpp runner/installation.cpp runner/kernel.cpp runner/launch_plan.cpp
+  runner/nodes.cpp runner/qemu_process.cpp runner/session.cpp runner/shares.cpp
+  runner/terminal.cpp)
 target_compile_definitions(runner PRIVATE SOFTPMU_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runner PUBLIC common model fmt::fmt PRIVATE CLI11::CLI11)
 

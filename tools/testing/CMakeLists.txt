@@ -21,16 +21,16 @@ add_library(support STATIC
   workloads/memory.cpp)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC common)
-target_compile_options(support PRIVATE -O2)
 
 add_executable(workload workloads/benchmarks.cpp workloads/sharing.cpp workloads/workload.cpp)
 target_link_libraries(workload PRIVATE support)
-target_compile_options(workload PRIVATE -O2)
+# On the file, because CMake would drop a second -O2 from a target.
+set_source_files_properties(workloads/benchmarks.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # Loading libstdc++ would add millions of instructions to the known counts.
 target_link_options(workload PRIVATE -static)
 
 add_executable(hot_edges workloads/hot_edges.cpp)
-target_compile_options(hot_edges PRIVATE -O2 -g2)
+target_compile_options(hot_edges PRIVATE -g2)
 target_link_options(hot_edges PRIVATE -Wl,--emit-relocs)
 
 add_executable(guest_tests
@@ -41,7 +41,6 @@ target_link_options(guest_tests PRIVATE -static-libstdc++)
 
 add_executable(sampler bench/sampler.cpp)
 target_link_libraries(sampler PRIVATE support)
-target_compile_options(sampler PRIVATE -O2)
 
 add_custom_target(bench-programs DEPENDS workload sampler)
 add_custom_target(test-programs DEPENDS bench-programs hot_edges guest_tests)
@@ -59,9 +58,9 @@ target_link_libraries(unit_tests PRIVATE runner support GTest::gmock_main)
 
 add_executable(system_tests
   system/accuracy_test.cpp system/bench_test.cpp system/branch_stack_test.cpp
-  system/build_test.cpp system/disassembly.cpp system/intel_test.cpp system/mem_report_test.cpp
-  system/ordinary_user_test.cpp system/perf_tool_test.cpp system/replay_test.cpp
-  system/run_test.cpp system/topology_test.cpp)
+  system/build_test.cpp system/disassembly.cpp system/install_test.cpp system/intel_test.cpp
+  system/mem_report_test.cpp system/ordinary_user_test.cpp system/perf_tool_test.cpp
+  system/replay_test.cpp system/run_test.cpp system/terminal_test.cpp system/topology_test.cpp)
 target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
 find_package(fmt REQUIRED)
 target_link_libraries(system_tests PRIVATE

@@ -55,6 +55,7 @@ void Channel::send(const Request& request) {
   if (request.stderr_is_stdout) {
     send(MessageType::StderrIsStdout);
   }
+  send(MessageType::WindowSize, request.window_size);
   send(MessageType::Start);
 }
 
@@ -111,6 +112,9 @@ Request Channel::receive_request() {
           break;
         case MessageType::StderrIsStdout:
           request.stderr_is_stdout = true;
+          break;
+        case MessageType::WindowSize:
+          request.window_size = message->payload;
           break;
         case MessageType::Start:
           return request;

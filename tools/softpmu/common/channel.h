@@ -37,6 +37,8 @@ enum class MessageType : uint8_t {
   StderrIsStdout,
   Start,
   // and then at any time
+  /// A struct winsize. Before Start, it asks for a terminal.
+  WindowSize,
   /// Empty at the end of the input.
   Input,
   /// A signal for the command, as one byte.
@@ -78,6 +80,8 @@ struct Request {
   bool stdout_is_pipe = false;
   /// The command then gets one stream for both, which keeps its writes in order.
   bool stderr_is_stdout = false;
+  /// If not empty, standard input and output are a terminal, and this is its struct winsize.
+  std::string window_size;
 };
 
 class Channel {

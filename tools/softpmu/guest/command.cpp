@@ -3,11 +3,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 #include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <tuple>
@@ -20,6 +23,35 @@ namespace {
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 
+void resize(const Fd& terminal, std::string window_size) {
+  window_size.resize(sizeof(winsize));
+  ioctl(terminal.get(), TIOCSWINSZ, window_size.data());
+}
+
+/// The command's input and output, each with one end on either side of a pseudo-terminal.
+std::pair<FdPair, FdPair> make_terminal(const std::string& window_size) {
+  const auto copy = [](const Fd& fd) { return Fd(fcntl(fd.get(), F_DUPFD_CLOEXEC, 0)); };
+  constexpr int kFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+  const Fd ours(check(posix_openpt(kFlags), "a terminal needs CONFIG_UNIX98_PTYS=y"));
+  unlockpt(ours.get());
+  const Fd theirs(check(ioctl(ours.get(), TIOCGPTPEER, kFlags), "cannot open the terminal"));
+  termios mode{};
+  tcgetattr(theirs.get(), &mode);
+  mode.c_iflag |= IUTF8;
+  tcsetattr(theirs.get(), TCSANOW, &mode);
+  resize(ours, window_size);
+  return {FdPair{.read_end = copy(theirs), .write_end = copy(ours)},
+          FdPair{.read_end = copy(ours), .write_end = copy(theirs)}};
+}
+
+std::pair<FdPair, FdPair> make_input_and_output(const Request& request) {
+  if (!request.window_size.empty()) {
+    return make_terminal(request.window_size);
+  }
+  return {request.stdin_is_pipe ? make_pipe() : make_socket_pair(),
+          request.stdout_is_pipe ? make_pipe() : make_socket_pair()};
+}
+
 [[noreturn]] void execute(const Request& request, const std::array<int, 3>& streams) {
   setsid();
   unblock_all_signals();
@@ -27,6 +59,9 @@ constexpr int kNotFound = 127;
     // The command can open /dev/stdout only if the pipe is its own.
     std::ignore = fchown(streams[index], request.user, request.user);
     dup2(streams[index], static_cast<int>(index));
+  }
+  if (!request.window_size.empty()) {
+    ioctl(STDIN_FILENO, TIOCSCTTY, 0);
   }
   std::vector<char*> environment = c_strings(request.environment);
   environ = environment.data();  // execvp searches this PATH
@@ -53,8 +88,7 @@ class Command {
  public:
   Command(const Request& request, Channel& channel)
       : channel_(channel), signals_(catch_signals(std::array{SIGCHLD, SIGPIPE})) {
-    FdPair in = request.stdin_is_pipe ? make_pipe() : make_socket_pair();
-    FdPair out = request.stdout_is_pipe ? make_pipe() : make_socket_pair();
+    auto [in, out] = make_input_and_output(request);
     FdPair err = make_pipe();
     pid_ = check(fork(), "cannot start the command");
     if (pid_ == 0) {
@@ -147,6 +181,8 @@ class Command {
         if (kill(-pid_, message->payload.at(0)) < 0) {
           kill(pid_, message->payload.at(0));
         }
+      } else if (message->type == MessageType::WindowSize) {
+        resize(stdout_, message->payload);
       } else if (message->type == MessageType::CloseStdout) {
         stdout_.reset();
       } else if (message->type == MessageType::CloseStderr) {

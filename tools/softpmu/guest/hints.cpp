@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "common/files.h"
@@ -35,8 +36,16 @@ std::string wrong_architecture(const std::string& path) {
 
 std::string hints_after(const Request& request, int status) {
   std::string hints;
-  if (status != 0 && kernel_log().find("Out of memory: Killed process") != std::string::npos) {
+  const std::string log = kernel_log();
+  if (status != 0 && log.find("Out of memory: Killed process") != std::string::npos) {
     hints += "softpmu: the guest ran out of memory and killed a process; raise --memory\n";
+  }
+  // perf stat reports success whatever ended its program, but the x86 kernel logs the trap.
+  if (status == 128 + SIGILL || log.find(" trap invalid opcode ") != std::string::npos) {
+    hints += "softpmu: a program died of an illegal instruction (SIGILL). ";
+    hints += machine_of_program("/proc/self/exe") == EM_AARCH64
+                 ? "This guest has no SME; compile with -mcpu=neoverse-v2 or lower\n"
+                 : "QEMU runs no AVX-512 or AMX; compile with -march=x86-64-v3 or lower\n";
   }
   for (const std::string& argument : request.command) {
     // perf, like any user of execvp(), hands such a file to sh, whose complaint explains nothing.

@@ -194,6 +194,10 @@ void add_run_options(CLI::App& run, RunOptions& options) {
       ->type_name("ARGS")
       ->allow_extra_args(false)
       ->take_all();
+  run.add_option_function<std::string>(
+         "--gdb", [&options](Text socket) { options.gdb = socket; },
+         "Stop at the first instruction, and wait for gdb on this Unix socket")
+      ->type_name("SOCKET");
   run.add_flag("--dry-run", options.dry_run, "Print what would be run, and stop");
   run.add_flag("--verbose", options.verbose, "Show the launch plan and the guest's console");
   run.footer(
@@ -220,6 +224,12 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
   add_run_options(*run, line.run);
   app.add_subcommand("perf", "Run the matching perf on the host, to read a recording");
   const CLI::App* cpus = app.add_subcommand("cpus", "List the processors and what each has");
+  CLI::App* doctor = app.add_subcommand("doctor", "Say what is missing, and how to get it");
+  doctor
+      ->add_option_function<std::string>(
+          "--config", [&line](const std::string& file) { line.kernel_config = file; },
+          "Check a kernel's .config, or its build directory, instead")
+      ->type_name("FILE");
   app.require_subcommand(0, 1);
 
   // The command is never shown to CLI11, so no word of it can be taken for an option.
@@ -243,6 +253,8 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
     line.run.smp = run->count("--smp") != 0 ? line.run.smp : line.run.nodes;
   } else if (run->parsed() || !line.run.command.empty()) {
     throw std::runtime_error("usage: softpmu run [OPTIONS] -- COMMAND...");
+  } else if (doctor->parsed()) {
+    line.action = Action::Doctor;
   } else if (cpus->parsed()) {
     line.action = Action::ListCpus;
   } else {

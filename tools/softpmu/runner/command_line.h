@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,12 +9,13 @@
 
 namespace softpmu {
 
-enum class Action { Run, Perf, ListCpus, ShowVersion, ShowHelp };
+enum class Action { Run, Perf, ListCpus, Doctor, ShowVersion, ShowHelp };
 
 struct CommandLine {
   Action action = Action::ShowHelp;
   RunOptions run;
   std::vector<std::string> perf_arguments;
+  std::optional<std::string> kernel_config;
   std::string help;
 };
 

@@ -9,6 +9,8 @@
 #include <filesystem>
 #include <thread>
 
+#include "runner/terminal.h"
+
 namespace softpmu {
 namespace {
 
@@ -84,6 +86,7 @@ Host inspect_host(bool may_create) {
   host.stdin_is_pipe = is_pipe(STDIN_FILENO);
   host.stdout_is_pipe = is_pipe(STDOUT_FILENO);
   host.stderr_is_stdout = same_file(STDOUT_FILENO, STDERR_FILENO);
+  host.has_terminal = has_terminal();
   host.tsc_khz = measure_tsc_khz();
   return host;
 }

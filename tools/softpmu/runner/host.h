@@ -17,6 +17,7 @@ struct Host {
   bool stdin_is_pipe = false;
   bool stdout_is_pipe = false;
   bool stderr_is_stdout = false;
+  bool has_terminal = false;
   uint64_t tsc_khz = 0;
 };
 

@@ -32,9 +32,20 @@ std::string Installation::versions() const {
                      first_line(qemu().replace_filename("version"), "not built"));
 }
 
-void Installation::require(const Path& file) {
+bool Installation::is_in_checkout() const {
+  return fs::exists(build_directory() / "sources/linux");
+}
+
+std::string Installation::how_to_get(const std::string& goal) const {
+  return is_in_checkout()
+             ? fmt::format("run 'make {}' in {}", goal, build_directory().parent_path().string())
+             : fmt::format("run 'make {}' in softpmu's sources, and install again", goal);
+}
+
+void Installation::require(const Path& file) const {
   if (!fs::exists(file)) {
-    throw std::runtime_error(fmt::format("{} is missing; run make", file.string()));
+    throw std::runtime_error(
+        fmt::format("{} is missing; {}", file.string(), how_to_get(architecture_name())));
   }
 }
 
@@ -42,13 +53,17 @@ void Installation::provide_kernel(const std::string& flavour) const {
   if (fs::exists(kernel(flavour))) {
     return;
   }
+  const std::string target = flavour + "-" + architecture_name();
+  if (!is_in_checkout()) {
+    throw std::runtime_error(
+        fmt::format("this installation has no {} kernel; {}", flavour, how_to_get(target)));
+  }
   fmt::print(stderr,
              "softpmu: this is the first use of the {} kernel; getting it may take minutes\n",
              flavour);
-  const std::string target = flavour + "-" + architecture_name();
   // A stock kernel must come from the same source as ours, so make gets LINUX_SRC as it last had
   // it.
-  const fs::path build = directory_.parent_path().parent_path();
+  const fs::path build = build_directory();
   const std::string linux_src = first_line(build / "sources/linux.own", "");
   const std::vector<std::string> make{"make", "--silent", "-C", build.parent_path(), target};
   const pid_t pid = check(fork(), "cannot run make");

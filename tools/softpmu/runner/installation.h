@@ -29,6 +29,7 @@ class Installation {
   [[nodiscard]] Path initramfs() const { return own("initramfs.cpio"); }
   [[nodiscard]] Path perf() const { return own("perf/bin/perf"); }
   [[nodiscard]] Path perf_exec_path() const { return own("perf/libexec"); }
+  [[nodiscard]] Path required_config() const { return own("required.config"); }
   /// The directory that the guest sees as its root.
   [[nodiscard]] Path root() const { return is_arm_ ? own("root") : "/"; }
 
@@ -42,12 +43,16 @@ class Installation {
   /// One line, with the versions of the sources that were built.
   [[nodiscard]] std::string versions() const;
 
+  /// What to tell a user who lacks the product of this goal of the Makefile.
+  [[nodiscard]] std::string how_to_get(const std::string& goal) const;
   /// Throws unless the file, which is one of those above, exists.
-  static void require(const Path& file);
+  void require(const Path& file) const;
   /// Builds or fetches the kernel if this is its first use.
   void provide_kernel(const std::string& flavour) const;
 
  private:
+  [[nodiscard]] Path build_directory() const { return directory_.parent_path().parent_path(); }
+  [[nodiscard]] bool is_in_checkout() const;
   [[nodiscard]] Path own(const Path& name) const { return directory_ / architecture_name() / name; }
 
   Path directory_;

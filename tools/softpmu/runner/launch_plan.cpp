@@ -3,6 +3,7 @@
 
 #include <elf.h>
 #include <fmt/format.h>
+#include <sys/un.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include "runner/kernel.h"
 #include "runner/nodes.h"
 #include "runner/shares.h"
+#include "runner/terminal.h"
 
 namespace softpmu {
 namespace {
@@ -87,6 +89,18 @@ std::string checked_replay(const std::string& path) {
   return text;
 }
 
+std::string gdb_socket(const std::string& path) {
+  constexpr size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
+  if (path.empty() || path.size() > kLongest) {
+    throw std::runtime_error(fmt::format("--gdb: a socket's path has 1 to {} bytes", kLongest));
+  }
+  // QEMU removes whatever is there.
+  if (fs::exists(fs::symlink_status(path)) && !fs::is_socket(path)) {
+    throw std::runtime_error(fmt::format("--gdb: '{}' exists, and is not a socket", path));
+  }
+  return option_value(path);
+}
+
 bool has_el2(const RunOptions& options) { return options.boot.value_or(Boot::El1) != Boot::El1; }
 
 std::string kernel_command_line(const RunOptions& options, const Installation& installation,
@@ -98,6 +112,9 @@ std::string kernel_command_line(const RunOptions& options, const Installation& i
     // The timer checks can fail on a busy host, though nothing is wrong with the timers.
     line +=
         fmt::format(" console=ttyS0 no_timer_check tsc=reliable tsc_early_khz={}", host.tsc_khz);
+  }
+  if (options.gdb) {
+    line += " nokaslr";
   }
   for (const std::string& more : options.append) {
     line += " " + more;
@@ -189,7 +206,8 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
                               .shares = plan_shares(options, installation, host),
                               .stdin_is_pipe = host.stdin_is_pipe,
                               .stdout_is_pipe = host.stdout_is_pipe,
-                              .stderr_is_stdout = host.stderr_is_stdout}};
+                              .stderr_is_stdout = host.stderr_is_stdout,
+                              .window_size = host.has_terminal ? window_size() : ""}};
   const auto add = [&plan](const char* name, const std::string& value) {
     plan.qemu.insert(plan.qemu.end(), {name, value});
   };
@@ -215,6 +233,11 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
   add("-kernel", kernel.image);
   add("-initrd", fmt::format("/proc/self/fd/{}", kInitramfsFd));
   add("-append", kernel_command_line(options, installation, host));
+  if (options.gdb) {
+    add("-chardev", "socket,id=gdb,server=on,wait=off,path=" + gdb_socket(*options.gdb));
+    add("-gdb", "chardev:gdb");
+    plan.qemu.emplace_back("-S");
+  }
   add("-chardev", fmt::format("socket,id=console,fd={}", kConsoleFd));
   add("-serial", "chardev:console");
   add("-chardev", fmt::format("socket,id=channel,fd={}", kChannelFd));

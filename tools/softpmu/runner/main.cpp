@@ -6,6 +6,8 @@
 #include <fstream>
 
 #include "runner/command_line.h"
+#include "runner/doctor.h"
+#include "runner/feature_hints.h"
 #include "runner/kernel.h"
 #include "runner/session.h"
 
@@ -42,7 +44,7 @@ int run(const RunOptions& options) {
   }
   for (const auto& file : {installation.qemu(), installation.plugin(), installation.initramfs(),
                            installation.perf(), installation.root(), installation.kernel("ours")}) {
-    Installation::require(file);
+    installation.require(file);
   }
   if (Installation::is_kernel_flavour(options.kernel)) {
     installation.provide_kernel(options.kernel);
@@ -51,8 +53,18 @@ int run(const RunOptions& options) {
   if (options.verbose) {
     fmt::print(stderr, "{}", describe(plan));
   }
+  if (options.gdb) {
+    fmt::print(stderr,
+               "softpmu: waiting for gdb; give it the kernel's vmlinux, and 'target remote {}'\n",
+               *options.gdb);
+  }
 
   const Outcome outcome = run_guest(plan, options);
+  if (const std::string hint =
+          missing_feature(preset_named(options.cpu), options.command, outcome.status);
+      !hint.empty()) {
+    fmt::print(stderr, "softpmu: {}\n", hint);
+  }
   if (!outcome.problem.empty()) {
     fmt::print(stderr, "{}softpmu: {}\n", outcome.console, outcome.problem);
   }
@@ -66,7 +78,7 @@ int run(const RunOptions& options) {
 }
 
 int run_perf(std::vector<std::string> arguments, const Installation& installation) {
-  Installation::require(installation.perf());
+  installation.require(installation.perf());
   arguments.insert(arguments.begin(), installation.perf());
   setenv("PERF_EXEC_PATH", installation.perf_exec_path().c_str(), 1);
   return check(execv(arguments[0].c_str(), c_strings(arguments).data()), "cannot run perf");
@@ -84,6 +96,14 @@ void list_cpus() {
   fmt::print("\nQEMU runs no AVX-512 or AMX: compile with -march=x86-64-v3 or lower.\n");
 }
 
+int examine(const std::optional<std::string>& kernel_config, const Installation& installation) {
+  const Diagnosis diagnosis = kernel_config
+                                  ? examine_kernel_config(*kernel_config, installation.directory())
+                                  : examine_installation(installation.directory());
+  fmt::print("{}", diagnosis.report);
+  return diagnosis.healthy ? 0 : 1;
+}
+
 int dispatch(const CommandLine& line) {
   const Installation installation = Installation::of_this_program();
   switch (line.action) {
@@ -91,6 +111,8 @@ int dispatch(const CommandLine& line) {
       return run(line.run);
     case Action::Perf:
       return run_perf(line.perf_arguments, installation);
+    case Action::Doctor:
+      return examine(line.kernel_config, installation);
     case Action::ListCpus:
       list_cpus();
       break;

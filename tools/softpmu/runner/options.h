@@ -40,6 +40,7 @@ struct RunOptions {
   std::vector<std::string> writable;
   std::optional<double> timeout;
   std::optional<std::string> stats;
+  std::optional<std::string> gdb;
   std::vector<std::string> append;
   bool dry_run = false;
   bool verbose = false;

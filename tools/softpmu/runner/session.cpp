@@ -14,6 +14,7 @@
 
 #include "runner/console_log.h"
 #include "runner/qemu_process.h"
+#include "runner/terminal.h"
 
 namespace softpmu {
 namespace {
@@ -25,7 +26,8 @@ constexpr std::chrono::seconds kGracePeriod{10};
 
 /// One that the caller ignores, as nohup does, stays ignored.
 std::vector<int> signals_to_catch() {
-  std::vector<int> signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGTTIN};
+  std::vector<int> signals{SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
+                           SIGUSR2, SIGPIPE, SIGTTIN, SIGWINCH};
   std::erase_if(signals, [](int signal) {
     struct sigaction action {};
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
@@ -109,6 +111,10 @@ class Session {
       case MessageType::Ready:
         started_ = true;
         channel_.send(request_);
+        if (!request_.window_size.empty()) {
+          terminal_.emplace();
+          pass_on_window_size();
+        }
         break;
       case MessageType::InputWanted:
         input_wanted_ = true;
@@ -157,7 +163,17 @@ class Session {
     return !text.empty();
   }
 
+  void pass_on_window_size() {
+    if (terminal_) {
+      channel_.send(MessageType::WindowSize, window_size());
+    }
+  }
+
   void on_signal(int signal) {
+    if (signal == SIGWINCH) {
+      pass_on_window_size();
+      return;
+    }
     // These two are caught only so that the read or write that caused them fails instead.
     if (signal == SIGPIPE || signal == SIGTTIN) {
       return;
@@ -211,6 +227,7 @@ class Session {
   QemuProcess qemu_;
   Channel channel_;
   ConsoleLog console_;
+  std::optional<RawTerminal> terminal_;
 
   std::optional<Clock::time_point> deadline_;
   std::string output_;

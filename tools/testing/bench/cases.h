@@ -20,8 +20,8 @@ struct Program {
 
 /// Copies in the programs and their input.
 void furnish_directory();
-/// One bound by memory, one by branches, and one mixed. At scale 1, each runs about two billion
-/// instructions.
+/// One bound by memory, one by branches, and one mixed. At scale 1, each takes Cachegrind some
+/// seconds.
 std::vector<Program> programs(const std::string& cpu, double scale);
 /// A program of ours, as the guest of this preset finds it.
 std::string own_program(const std::string& cpu, const std::string& name);

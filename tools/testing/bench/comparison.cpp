@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kColumns = "{:<36}{:>9}{:>9}  {:<13}{:>6}  {:<12}{:<8}{}";
+constexpr const char* kColumns = "{:<38}{:>9}{:>9}  {:<13}{:>6}  {:<12}{:<8}{}";
 
 Json described(const std::vector<double>& values) {
   const Summary summary = summarise(values);
@@ -27,6 +27,10 @@ std::string rounded(const Json& number) {
 }
 
 }  // namespace
+
+Side bound(double value) {
+  return {{fmt::format("a bound of {}", value), [value] { return Figures{{"", value}}; }}, ""};
+}
 
 Summary summarise(std::vector<double> values) {
   std::ranges::sort(values);
@@ -65,17 +69,17 @@ Json Rounds::report(const Comparison& comparison) const {
   for (const std::string& figure : comparison.remarks) {
     remarks[figure] = summarise(values(comparison.ours.run, figure)).median;
   }
-  return {
-      {"name", comparison.name},
-      {"unit", comparison.unit},
-      {"against", comparison.theirs.run.name},
-      {"ours", described(ours)},
-      {"theirs", described(theirs)},
-      {"ratio", described(ratios)},
-      {"target", comparison.target},
-      {"higher_is_better", comparison.higher_is_better},
-      {"met", comparison.higher_is_better ? ratio >= comparison.target : ratio <= comparison.target},
-      {"remarks", remarks}};
+  return {{"name", comparison.name},
+          {"unit", comparison.unit},
+          {"against", comparison.theirs.run.name},
+          {"ours", described(ours)},
+          {"theirs", described(theirs)},
+          {"ratio", described(ratios)},
+          {"target", comparison.target},
+          {"higher_is_better", comparison.higher_is_better},
+          {"met",
+           comparison.higher_is_better ? ratio >= comparison.target : ratio <= comparison.target},
+          {"remarks", remarks}};
 }
 
 std::string table_heading() {
@@ -89,12 +93,11 @@ std::string table_row(const Json& report) {
   for (const auto& remark : report["remarks"].items()) {
     verdict += fmt::format("; {} {}", remark.key(), rounded(remark.value()));
   }
-  return fmt::format(fmt::runtime(kColumns), report["name"].get<std::string>(),
-                     rounded(report["ours"]["median"]), rounded(report["theirs"]["median"]),
-                     report["unit"].get<std::string>(), rounded(ratio["median"]),
-                     rounded(ratio["least"]) + "-" + rounded(ratio["most"]),
-                     (report["higher_is_better"] ? ">=" : "<=") + rounded(report["target"]),
-                     verdict);
+  return fmt::format(
+      fmt::runtime(kColumns), report["name"].get<std::string>(), rounded(report["ours"]["median"]),
+      rounded(report["theirs"]["median"]), report["unit"].get<std::string>(),
+      rounded(ratio["median"]), rounded(ratio["least"]) + "-" + rounded(ratio["most"]),
+      (report["higher_is_better"] ? ">=" : "<=") + rounded(report["target"]), verdict);
 }
 
 }  // namespace softpmu::testing

@@ -22,6 +22,9 @@ struct Side {
   std::string figure;
 };
 
+/// A side that is the same in every round.
+Side bound(double value);
+
 /// A ratio, and the bound that it should keep.
 struct Comparison {
   std::string name;

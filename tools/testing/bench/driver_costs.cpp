@@ -12,7 +12,7 @@ namespace {
 constexpr const char* kRegisters = "registers";
 constexpr const char* kInstructions = "instructions";
 constexpr const char* kFloor = "register floor";
-constexpr const char* kInInterrupts = "% drained in interrupts";
+constexpr const char* kInInterrupts = "%";
 
 /// Counts need far less work than times do.
 constexpr double kShareOfWork = 0.04;
@@ -40,10 +40,6 @@ Figures per_sample(const std::string& events, const std::string& cpu, const std:
                   {kFloor, std::stod(printed.at(1)) / samples}};
   if (count("pebs_records") != 0) {
     figures[kInInterrupts] = 100 * count("pebs_records_at_interrupts") / count("pebs_records");
-    if (figures[kInInterrupts] < kLeastInInterrupts) {
-      throw std::runtime_error(fmt::format("interrupts drained only {:.1f}% of {} on {}",
-                                           figures[kInInterrupts], events, kernel));
-    }
   }
   return figures;
 }
@@ -64,18 +60,30 @@ std::vector<Comparison> driver_costs(double scale) {
       comparison.remarks.emplace_back(kRegisters);
     }
     comparison.remarks.emplace_back(kFloor);
-    if (events.starts_with("pebs")) {
-      comparison.remarks.emplace_back(kInInterrupts);
-    }
     return comparison;
   };
-  return {compare("ibs", "zen4", "stock", kRegisters, 0.8),
-          compare("ibs-phys", "zen4", "stock", kInstructions, 1.0),
-          compare("ibs-pages", "zen5", "stock", kInstructions, 0.9),
-          compare("pebs-1", "skylake", "stock", kInstructions, 0.8),
-          compare("pebs-3", "skylake", "stock", kInstructions, 0.8),
-          compare("brbe-1", "neoverse-v3", "mainline", kRegisters, 1.0),
-          compare("brbe-2", "neoverse-v3", "mainline", kRegisters, 0.6)};
+  std::vector<Comparison> all{compare("ibs", "zen4", "stock", kRegisters, 0.8),
+                              compare("ibs-phys", "zen4", "stock", kInstructions, 1.0),
+                              compare("ibs-pages", "zen5", "stock", kInstructions, 0.9),
+                              compare("pebs-1", "skylake", "stock", kInstructions, 0.8),
+                              compare("pebs-3", "skylake", "stock", kInstructions, 0.8),
+                              compare("brbe-1", "neoverse-v3", "mainline", kRegisters, 1.0),
+                              compare("brbe-2", "neoverse-v3", "mainline", kRegisters, 0.6)};
+  std::vector<Comparison> shares;
+  for (const Comparison& each : all) {
+    if (each.name.starts_with("driver/pebs")) {
+      for (const auto& [kernel, side] : {std::pair{"ours", each.ours}, {"stock", each.theirs}}) {
+        shares.push_back({fmt::format("{}/drained/{}", each.name, kernel),
+                          kInInterrupts,
+                          {side.run, kInInterrupts},
+                          bound(kLeastInInterrupts),
+                          1,
+                          true});
+      }
+    }
+  }
+  std::ranges::move(shares, std::back_inserter(all));
+  return all;
 }
 
 }  // namespace softpmu::testing

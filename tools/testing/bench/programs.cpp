@@ -24,11 +24,12 @@ std::string own_program(const std::string& cpu, const std::string& name) {
 
 std::vector<Program> programs(const std::string& cpu, double scale) {
   const std::string workload = own_program(cpu, "workload");
-  const auto input_bytes = static_cast<size_t>(1'500'000 * scale);
+  const auto input_bytes = static_cast<size_t>(700'000 * scale);
   const std::string input = fmt::format("input-{}", input_bytes);
-  write_file(input, read_file(BUILD_DIR "/lib/softpmu/x86_64/perf/bin/perf").substr(0, input_bytes));
-  return {{"hash", fmt::format("{} hash 65536 {:.0f}", workload, 20e6 * scale)},
-          {"sort", fmt::format("{} sort {:.0f} 1", workload, 3000 * scale)},
+  write_file(input,
+             read_file(BUILD_DIR "/lib/softpmu/x86_64/perf/bin/perf").substr(0, input_bytes));
+  return {{"hash", fmt::format("{} hash 65536 {:.0f}", workload, 12e6 * scale)},
+          {"sort", fmt::format("{} sort {:.0f} 1", workload, 1500 * scale)},
           {"xz", "xz -6 --threads=1 --stdout " + input}};
 }
 

@@ -28,11 +28,11 @@ Attrs events_named(const std::string& name) {
       {"ibs", [] { return ibs(0); }},
       {"ibs-phys", [] { return ibs(PERF_SAMPLE_PHYS_ADDR); }},
       {"ibs-pages", [] { return ibs(PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE); }},
-      {"pebs-1", [] { return Attrs{pebs(kInstructions, 2003, kUsualFields)}; }},
+      {"pebs-1", [] { return Attrs{pebs(kInstructions, 503, kUsualFields)}; }},
       {"pebs-3",
        [] {
-         return Attrs{pebs(kInstructions, 5003, kNamed), pebs(kAllLoads, 1009, kNamed),
-                      pebs(kBranches, 1013, kNamed)};
+         return Attrs{pebs(kInstructions, 1201, kNamed), pebs(kAllLoads, 307, kNamed),
+                      pebs(kBranches, 311, kNamed)};
        }},
       {"brbe-1", [] { return Attrs{branch_event(kAnyUser, 100'003)}; }},
       {"brbe-2", [] { return Attrs(2, branch_event(kAnyUser, 100'003)); }}};

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <deque>
 #include <random>
+#include <thread>
 
 #include "system/softpmu.h"
 
@@ -73,6 +75,56 @@ TEST_F(Runner, AProgramOfTheWrongArchitecture) {
   expect_failure(in_guest({"--cpu", "neoverse-v3"}, {kWorkload}), 126, "not an arm64 program");
   expect_failure(in_guest({}, {"sh", "-c", R"("$0" || exit 9)", kArmWorkload}), 9,
                  "use --cpu neoverse-v3");
+}
+
+TEST_F(Runner, AnIllegalInstructionIsExplainedEvenUnderPerfStat) {
+  expect_failure(
+      in_guest({}, {"sh", "-c", R"(perf stat -e instructions "$0" avx512; exit 0)", kWorkload}), 0,
+      "-march=x86-64-v3");
+}
+
+TEST_F(Runner, AMissingFeatureComesWithAPresetThatHasIt) {
+  expect_failure(in_guest({}, {"perf", "record", "-b", "true"}), 255,
+                 "zen4 has no branch records; use --cpu with one of haswell");
+  expect_failure(in_guest({"--cpu", "skylake"}, {"perf", "record", "-e", "ibs_op//", "true"}), 129,
+                 "skylake has no IBS; use --cpu with one of zen2");
+  expect_failure(in_guest({"--cpu", "neoverse-v3"}, {"perf", "mem", "record", "true"}), 255,
+                 "neoverse-v3 has no memory sampling");
+}
+
+TEST_F(Runner, AKilledRunnerLeavesNoQemu) {
+  Process runner(in_guest({}, {"sh", "-c", "echo ready; sleep 600"}));
+  runner.wait_for_output("ready");
+  runner.signal_group(SIGKILL);
+  runner.wait();
+  for (int wait = 0; wait < 100 && qemus_running() != 0; ++wait) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  EXPECT_EQ(qemus_running(), 0);
+}
+
+TEST_F(Runner, EightRunsAtOnceKeepApart) {
+  constexpr const char* kMeetTheOthers = R"(cat >/tmp/own; touch `cat /tmp/own`
+    until [ `ls | wc -l` = 8 ]; do sleep 1; done; cat /tmp/own)";
+  std::deque<Process> runs;
+  while (runs.size() < 8) {
+    runs.emplace_back(in_guest({}, {"sh", "-c", kMeetTheOthers}), std::to_string(runs.size()));
+  }
+  for (size_t index = 0; index < runs.size(); ++index) {
+    EXPECT_EQ(runs[index].wait().out, std::to_string(index));
+  }
+}
+
+TEST_F(Runner, GdbStopsTheKernelInOurDriver) {
+  Process runner(in_guest({"--gdb", "a,b"}, {"perf", "record", "-e", "ibs_op//", "true"}));
+  runner.wait_for_output("waiting for gdb");
+  output_of({"timeout", "60", "sh", "-c", "until [ -S a,b ]; do sleep 0.1; done"});
+  EXPECT_THAT(output_of({"gdb", "-batch", "-nx", "-ex", "target remote a,b", "-ex",
+                         "hbreak ibs_deliver", "-ex", "continue", "-ex", "delete", "-ex", "detach",
+                         BUILD_DIR "/lib/softpmu/x86_64/ours/vmlinux"}),
+              ::testing::ContainsRegex("Breakpoint 1, [^\n]*ibs_deliver"));
+  EXPECT_EQ(runner.wait().status, 0);
+  expect_failure(in_guest({"--gdb", "perf.data"}, {"true"}), 125, "is not a socket");
 }
 
 TEST_F(Runner, InterruptReachesTheCommand) {

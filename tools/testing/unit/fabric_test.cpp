@@ -28,7 +28,8 @@ class Coherence : public ::testing::Test {
   Level access(unsigned cpu, uint64_t addr, bool store) {
     const auto walk = [](uint64_t) { return std::optional(Page{.size = PageSize::k1G}); };
     MemorySystem& core = cores_.at(cpu);
-    return core.data_by_shortcut(addr, 8, store) ? Level::L1 : core.data(addr, 8, store, walk).level;
+    return core.data_by_shortcut(addr, 8, store) ? Level::L1
+                                                 : core.data(addr, 8, store, walk).level;
   }
   Level load(unsigned cpu, uint64_t addr = 0) { return access(cpu, addr, false); }
   Level store(unsigned cpu, uint64_t addr = 0) { return access(cpu, addr, true); }

@@ -4,6 +4,7 @@
 
 #include "runner/command_line.h"
 #include "runner/console_log.h"
+#include "runner/feature_hints.h"
 #include "runner/launch_plan.h"
 #include "support/process.h"
 #include "support/scratch.h"
@@ -38,6 +39,22 @@ std::string refusal(const Words& options) {
     return error.what();
   }
   return "accepted";
+}
+
+TEST(FeatureHints, NameOnlyWhatPerfWasAskedForAndThePresetLacks) {
+  const auto hint = [](const char* cpu, const char* command, int status = 255) {
+    return missing_feature(preset_named(cpu), words_of(command), status);
+  };
+  EXPECT_EQ(hint("zen4", "perf record -e ibs_op/ldlat=128/ a"),
+            "zen4 has no load latency filter in IBS; use --cpu with zen5");
+  EXPECT_THAT(hint("zen3", "perf record -e ibs_op/l3missonly=1/ a"), HasSubstr("zen4, zen5"));
+  EXPECT_THAT(hint("neoverse-v3", "perf record --call-graph=lbr a"), HasSubstr("LBR call stacks"));
+  EXPECT_THAT(hint("sapphire-rapids", "perf record -e cycles:upp a"), HasSubstr("precise events"));
+  EXPECT_THAT(hint("zen4", "sh -c perf record -j any,u a"), HasSubstr("branch records"));
+  EXPECT_EQ(hint("zen4", "perf record -- a -b"), "");
+  EXPECT_EQ(hint("zen4", "perf record a -b", 1), "");
+  EXPECT_EQ(hint("zen4", "ls -b"), "");
+  EXPECT_EQ(hint("skylake", "perf record -b a"), "");
 }
 
 TEST(CommandLine, LeavesTheCommandAlone) {

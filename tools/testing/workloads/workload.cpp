@@ -22,6 +22,7 @@ constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
        workload transpose SIDE ROUNDS
        workload walk TURNS
        workload descend TURNS ROUNDS (x86-64 only)
+       workload avx512 (x86-64 only)
        workload share DISTANCE ROUNDS
        workload chase-on-node NODE STEPS KIB
        workload hash KIB KEYS
@@ -68,6 +69,8 @@ bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
     for (uint64_t round = 0; round < numbers[1]; ++round) {
       descend_1(numbers[0]);
     }
+  } else if (name == "avx512" && numbers.empty()) {
+    asm volatile("vpxord %%zmm0, %%zmm0, %%zmm0" : : : "xmm0");
 #endif
   } else if (name == "share" && numbers.size() == 2) {
     count_side_by_side(numbers[0], numbers[1]);
