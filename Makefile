@@ -49,7 +49,8 @@ kunit: all ## Run the KUnit suites in guests
 lint: all test-programs ## Run the linters alone
 	scripts/test.sh --label-regex lint
 
-install: all ## Copy the product to PREFIX, by default /usr/local
+# Under sudo, a build would start again in root's own cache.
+install: $(if $(and $(SUDO_USER),$(wildcard build/lib/softpmu/arm64/root)),,all) ## Copy the product to PREFIX, by default /usr/local
 	scripts/install.sh $@
 
 dist: all ## Pack the product, with its libraries, as a tarball in build/

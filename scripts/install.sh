@@ -98,7 +98,9 @@ install)
 	prefix=${PREFIX:-/usr/local}
 	# No shell has expanded it, if it came after "make".
 	product=${DESTDIR:-}${prefix/#\~/$HOME}
-	{ mkdir -p "$product" && [[ -w $product ]]; } || die "cannot write to '$product'; choose another PREFIX"
+	{ mkdir -p "$product" && [[ -w $product ]]; } || die "cannot write to '$product'; choose another PREFIX, or use sudo after make"
+	[[ ! -e $product/lib/softpmu || (-e $product/lib/softpmu/x86_64/required.config && ! $product -ef $build) ]] ||
+		die "'$product/lib/softpmu' is not an installation, and would be replaced; choose another PREFIX"
 	prepare "$staged"
 	mkdir -p "$product/lib"
 	# An earlier version's kernels must not outlive it.

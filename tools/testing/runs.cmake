@@ -8,9 +8,10 @@ function(host_tests program prefix filter)
 endfunction()
 
 host_tests(unit_tests unit * LABELS unit)
-host_tests(system_tests system -Slow*:Build.*:*PerfsBranchTest*:*FalseSharing* LABELS system)
-# Its two threads must really run at once.
-host_tests(system_tests system *FalseSharing* LABELS system PROCESSORS 2)
+# One has two threads that must really run at once, and in the other perf has 5 s to start.
+set(on_two_cpus *FalseSharing*:*TestDataSymbol)
+host_tests(system_tests system -Slow*:Build.*:*PerfsBranchTest*:${on_two_cpus} LABELS system)
+host_tests(system_tests system ${on_two_cpus} LABELS system PROCESSORS 2)
 # The longest test goes first, so that the others run beside it.
 host_tests(system_tests system Ours/PerfsBranchTest* LABELS system COST 1000)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)

@@ -19,6 +19,8 @@ enum class MessageType : uint8_t {
   InputWanted,
   Stdout,
   Stderr,
+  /// For standard error, once the command's own output is over.
+  Hints,
   /// The command's status, as one byte.
   Exited,
   /// Why init could not do its job.

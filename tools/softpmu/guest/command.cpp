@@ -169,6 +169,17 @@ class Command {
     }
   }
 
+  void deliver(int signal) {
+    // As a key, it reaches the foreground job, or a program that reads keys for itself.
+    if (signal == SIGINT && tcgetpgrp(stdin_.get()) > 0 && write(stdin_.get(), "\3", 1) == 1) {
+      return;
+    }
+    // Until the child has made its session, it has no group of its own.
+    if (kill(-pid_, signal) < 0) {
+      kill(pid_, signal);
+    }
+  }
+
   void obey_runner() {
     while (const std::optional<Message> message = channel_.next()) {
       if (message->type == MessageType::Input) {
@@ -177,10 +188,7 @@ class Command {
           stdin_.reset();
         }
       } else if (message->type == MessageType::Signal) {
-        // Until the child has made its session, it has no group of its own.
-        if (kill(-pid_, message->payload.at(0)) < 0) {
-          kill(pid_, message->payload.at(0));
-        }
+        deliver(message->payload.at(0));
       } else if (message->type == MessageType::WindowSize) {
         resize(stdout_, message->payload);
       } else if (message->type == MessageType::CloseStdout) {

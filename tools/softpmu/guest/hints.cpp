@@ -43,9 +43,10 @@ std::string hints_after(const Request& request, int status) {
   // perf stat reports success whatever ended its program, but the x86 kernel logs the trap.
   if (status == 128 + SIGILL || log.find(" trap invalid opcode ") != std::string::npos) {
     hints += "softpmu: a program died of an illegal instruction (SIGILL). ";
-    hints += machine_of_program("/proc/self/exe") == EM_AARCH64
-                 ? "This guest has no SME; compile with -mcpu=neoverse-v2 or lower\n"
-                 : "QEMU runs no AVX-512 or AMX; compile with -march=x86-64-v3 or lower\n";
+    hints +=
+        machine_of_program("/proc/self/exe") == EM_AARCH64
+            ? "If it uses SME, which this guest lacks, compile it without\n"
+            : "If it uses AVX-512 or AMX, which QEMU lacks, compile it with -march=x86-64-v3\n";
   }
   for (const std::string& argument : request.command) {
     // perf, like any user of execvp(), hands such a file to sh, whose complaint explains nothing.

@@ -22,7 +22,7 @@ void serve(Channel& channel) {
       offer_perf(request.perf);
     }
     const int status = run_command(request, channel);
-    channel.send(MessageType::Stderr, hints_after(request, status));
+    channel.send(MessageType::Hints, hints_after(request, status));
     flush_shares(request.shares);
     check_kernel_health();
     channel.send_byte(MessageType::Exited, status);

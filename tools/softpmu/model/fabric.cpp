@@ -53,8 +53,9 @@ Level Fabric::snoop(unsigned cpu, Line line, bool store) {
   Level nearest = Level::Dram;
   for (; others != 0; others &= others - 1) {
     const Port& other = ports_[std::countr_zero(others)];
-    Copy copy = other.l1d->snoop(line, store);
-    copy = std::max(copy, other.l2->snoop(line, store));
+    // The L2 first, or the owner could refill its L1 from it in between, and keep the line.
+    Copy copy = other.l2->snoop(line, store);
+    copy = std::max(copy, other.l1d->snoop(line, store));
     Level place = Level::Peer;
     if (other.l3 != self.l3) {
       copy = std::max(copy, other.l3->snoop(line, store));

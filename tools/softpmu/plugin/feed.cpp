@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "plugin/feed.h"
 
+#include <malloc.h>
+
 #include <array>
 #include <atomic>
 #include <bit>
@@ -29,11 +31,12 @@ class Feed final : public Emulator {
   [[nodiscard]] bool held() const { return holders_.load() != 0; }
 
   void add_steps(Steps wanted) {
-    for (Steps seen = steps_.load(); seen < wanted;) {
-      if (steps_.compare_exchange_weak(seen, wanted)) {
-        qemu_plugin_hw_retranslate();
-        return;
-      }
+    Steps before = steps_.load();
+    while (before < wanted && !steps_.compare_exchange_weak(before, wanted)) {
+    }
+    // Even if another vCPU has asked already, this one must run no more of the old blocks.
+    if (std::min(before, steps_in_every_block_.load()) < wanted) {
+      qemu_plugin_hw_retranslate();
     }
   }
   [[nodiscard]] Steps steps() const { return steps_.load(); }
@@ -43,11 +46,24 @@ class Feed final : public Emulator {
     return blocks_.emplace_back(user);
   }
   /// Every vCPU is stopped.
-  void free_blocks() { blocks_.clear(); }
+  void free_blocks() {
+    note_heap();
+    blocks_.clear();
+    steps_in_every_block_ = steps_.load();
+  }
+
+  /// Returns the most so far. Only the blocks grow, so the heap peaks just before they are freed.
+  uint64_t note_heap() {
+    const struct mallinfo2 heap = mallinfo2();
+    peak_heap_ = std::max<uint64_t>(peak_heap_, heap.uordblks + heap.hblkhd);
+    return peak_heap_;
+  }
 
  private:
   std::atomic<unsigned> holders_ = 0;
   std::atomic<Steps> steps_ = Steps::None;
+  std::atomic<Steps> steps_in_every_block_ = Steps::None;
+  uint64_t peak_heap_ = 0;
   std::mutex blocks_mutex_;
   std::deque<Block> blocks_;
 };
@@ -199,6 +215,8 @@ void attach_core(unsigned vcpu, Core& core) {
   cores.at(vcpu) = &core;
   layout = layout_of(core);
 }
+
+uint64_t peak_heap_bytes() { return feed.note_heap(); }
 
 void feed_steps(Steps steps) { feed.add_steps(steps); }
 

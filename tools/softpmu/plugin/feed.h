@@ -12,6 +12,8 @@ Emulator& emulator();
 void attach_core(unsigned vcpu, Core& core);
 /// Until the feed stops, blocks can call Core::step() after these instructions, at a small cost.
 void feed_steps(Steps steps);
+/// Of the whole process. Call it only while every vCPU is stopped.
+uint64_t peak_heap_bytes();
 
 /// Adds the feed's own callbacks to the target's.
 void start_feed(qemu_plugin_id_t id, Target& target);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Connects the model to QEMU. Everything about PMUs is on the other side, in model/.
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <cstdio>
 #include <stdexcept>
@@ -25,10 +24,9 @@ void write_statistics(qemu_plugin_id_t /*id*/, void* context) {
   for (unsigned vcpu = 0; vcpu < plugin.cpu_count; ++vcpu) {
     statistics[vcpu] = plugin.target.statistics(vcpu);
   }
-  const struct mallinfo2 heap = mallinfo2();
   dprintf(plugin.arguments.statistics_fd, "%s",
           statistics_json(*plugin.arguments.preset, plugin.arguments.model, statistics,
-                          heap.uordblks + heap.hblkhd)
+                          peak_heap_bytes())
               .c_str());
 }
 

@@ -142,6 +142,14 @@ std::vector<std::string> guest_environment(const RunOptions& options,
   if (installation.is_arm()) {
     path += ":/usr/bin:/usr/sbin";
   }
+  if (installation.is_arm() && host.has_terminal) {
+    // Its root has no pager and no terminfo, and perf knows an xterm without that.
+    std::erase_if(environment, [](const std::string& each) {
+      return each.starts_with("TERM=") || each.starts_with("PAGER=") ||
+             each.starts_with("PERF_PAGER=");
+    });
+    environment.emplace_back("TERM=xterm");
+  }
   if (options.perf) {
     environment.push_back(fmt::format("PATH={}:{}", kChosenPerfDirectory, path));
     return environment;

@@ -23,11 +23,14 @@ using Clock = std::chrono::steady_clock;
 
 /// After a time-out, how long the command has to finish its files.
 constexpr std::chrono::seconds kGracePeriod{10};
+constexpr int kForegroundCheckMilliseconds = 200;
 
 /// One that the caller ignores, as nohup does, stays ignored.
-std::vector<int> signals_to_catch() {
-  std::vector<int> signals{SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGUSR1,
-                           SIGUSR2, SIGPIPE, SIGTTIN, SIGWINCH};
+std::vector<int> signals_to_catch(bool with_terminal) {
+  std::vector<int> signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGTTIN};
+  if (with_terminal) {
+    signals.insert(signals.end(), {SIGWINCH, SIGTSTP});
+  }
   std::erase_if(signals, [](int signal) {
     struct sigaction action {};
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
@@ -40,7 +43,8 @@ class Session {
   Session(const LaunchPlan& plan, const RunOptions& options)
       : request_(plan.request),
         options_(options),
-        signals_(catch_signals(signals_to_catch())),
+        wants_terminal_(!request_.window_size.empty()),
+        signals_(catch_signals(signals_to_catch(wants_terminal_))),
         qemu_(plan),
         channel_(qemu_.take_channel()) {
     if (options.timeout) {
@@ -51,6 +55,10 @@ class Session {
 
   Outcome run() {
     while (!done_) {
+      if (awaits_terminal() && has_terminal()) {
+        terminal_.emplace();
+        pass_on_window_size();
+      }
       wait_and_relay();
       handle_messages();
     }
@@ -65,13 +73,17 @@ class Session {
   }
 
  private:
+  /// The run is in the background, and no signal will say when it has left it.
+  [[nodiscard]] bool awaits_terminal() const { return wants_terminal_ && started_ && !terminal_; }
+
   void wait_and_relay() {
     // While output is waiting for a slow reader, the guest waits too.
-    std::array<pollfd, 5> fds{{{signals_.get(), POLLIN, 0},
-                               {qemu_.console(), POLLIN, 0},
-                               {output_.empty() ? channel_.fd() : -1, POLLIN, 0},
-                               {output_.empty() ? -1 : output_fd_, POLLOUT, 0},
-                               {input_wanted_ ? STDIN_FILENO : -1, POLLIN, 0}}};
+    std::array<pollfd, 5> fds{
+        {{signals_.get(), POLLIN, 0},
+         {qemu_.console(), POLLIN, 0},
+         {output_.empty() ? channel_.fd() : -1, POLLIN, 0},
+         {output_.empty() ? -1 : output_fd_, POLLOUT, 0},
+         {input_wanted_ && !awaits_terminal() ? STDIN_FILENO : -1, POLLIN, 0}}};
     poll(fds.data(), fds.size(), milliseconds_to_deadline());
     if (fds[0].revents != 0) {
       on_signal(next_signal(signals_));
@@ -89,11 +101,12 @@ class Session {
   }
 
   [[nodiscard]] int milliseconds_to_deadline() const {
+    const int longest = awaits_terminal() ? kForegroundCheckMilliseconds : INT_MAX;
     if (!deadline_) {
-      return -1;
+      return longest;
     }
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*deadline_ - Clock::now());
-    return static_cast<int>(std::clamp<int64_t>(left.count(), 0, INT_MAX));
+    return static_cast<int>(std::clamp<int64_t>(left.count(), 0, longest));
   }
 
   void handle_messages() {
@@ -111,14 +124,14 @@ class Session {
       case MessageType::Ready:
         started_ = true;
         channel_.send(request_);
-        if (!request_.window_size.empty()) {
-          terminal_.emplace();
-          pass_on_window_size();
-        }
         break;
       case MessageType::InputWanted:
         input_wanted_ = true;
         break;
+      case MessageType::Hints:
+        wants_terminal_ = false;
+        terminal_.reset();
+        [[fallthrough]];
       case MessageType::Stdout:
       case MessageType::Stderr:
         output_fd_ = message.type == MessageType::Stdout ? STDOUT_FILENO : STDERR_FILENO;
@@ -174,12 +187,19 @@ class Session {
       pass_on_window_size();
       return;
     }
+    if (signal == SIGTSTP) {
+      terminal_.reset();
+      raise(SIGSTOP);
+      return;
+    }
     // These two are caught only so that the read or write that caused them fails instead.
     if (signal == SIGPIPE || signal == SIGTTIN) {
       return;
     }
     // The first request to stop is the command's to handle. A second means that it did not.
-    const bool asks_to_stop = signal != SIGUSR1 && signal != SIGUSR2;
+    // At a terminal, though, Ctrl-C is an everyday key.
+    const bool asks_to_stop =
+        signal != SIGUSR1 && signal != SIGUSR2 && !(signal == SIGINT && terminal_);
     if (!started_ || (asks_to_stop && std::exchange(signalled_, true))) {
       finish(128 + signal, "");
     } else {
@@ -223,6 +243,7 @@ class Session {
 
   const Request& request_;
   const RunOptions& options_;
+  bool wants_terminal_;
   Fd signals_;
   QemuProcess qemu_;
   Channel channel_;

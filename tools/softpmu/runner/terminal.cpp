@@ -23,13 +23,11 @@ RawTerminal::RawTerminal() {
   original_ = mode;
   cfmakeraw(&mode);
   mode.c_lflag |= ISIG;
-  mode.c_cc[VINTR] = _POSIX_VDISABLE;
-  mode.c_cc[VSUSP] = _POSIX_VDISABLE;
   tcsetattr(STDIN_FILENO, TCSADRAIN, &mode);
 }
 
 RawTerminal::~RawTerminal() {
-  if (original_) {
+  if (original_ && has_terminal()) {
     tcsetattr(STDIN_FILENO, TCSADRAIN, &*original_);
   }
 }

@@ -15,7 +15,7 @@ bool has_terminal();
 std::string window_size();
 
 /// While this lives, keys and output pass through the caller's terminal untouched, for the guest's
-/// to interpret. Ctrl-\ alone still signals the runner, as a way out of a guest that has hung.
+/// to interpret. Those that send signals still do, since the caller's script needs them too.
 class RawTerminal {
  public:
   RawTerminal();

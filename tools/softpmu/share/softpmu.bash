@@ -3,7 +3,7 @@
 # Completion for softpmu. Options and presets come from the program itself.
 
 _softpmu() {
-	local program=$1 word=$2 option=$3 choices='' index
+	local program=${1/#\~/$HOME} word=$2 option=$3 choices='' index
 	for ((index = 1; index < COMP_CWORD; index++)); do
 		if [[ ${COMP_WORDS[index]} == -- ]]; then
 			((index + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")

@@ -40,6 +40,7 @@ Figures per_sample(const std::string& events, const std::string& cpu, const std:
                   {kFloor, std::stod(printed.at(1)) / samples}};
   if (count("pebs_records") != 0) {
     figures[kInInterrupts] = 100 * count("pebs_records_at_interrupts") / count("pebs_records");
+    figures[kInstructions] *= 100 / figures[kInInterrupts];  // the handler saw no others
   }
   return figures;
 }

@@ -68,6 +68,10 @@ void sample(Attrs attrs, const Words& command) {
   uint64_t samples = 0;
   uint64_t accesses = 0;
   for (PerfEvent& event : group) {
+    // With no reader, a full buffer gets no record of its losses.
+    if (event.page().data_head + UINT16_MAX > event.page().data_size) {
+      throw std::runtime_error("the ring buffer filled up; lower --scale");
+    }
     for (const Sample& each : event.drain()) {
       ++samples;
       // Events that overflow together can share what was read.

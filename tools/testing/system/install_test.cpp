@@ -61,6 +61,14 @@ TEST_F(Install, WorksAfterAMoveAndSaysWhatItLacks) {
   EXPECT_THAT(doctor.out, HasSubstr("arm64 QEMU: it does not run: no libfdt"));
 }
 
+TEST_F(Install, LeavesAnotherDirectoryOfItsNameAlone) {
+  fs::create_directories("lib/softpmu");
+  write_file("lib/softpmu/notes", "");
+  EXPECT_THAT(run({"env", "PREFIX=.", kInstall, "install"}).err,
+              HasSubstr("is not an installation"));
+  EXPECT_TRUE(fs::exists("lib/softpmu/notes"));
+}
+
 TEST_F(Install, DoctorNamesWhatAKernelConfigurationLacks) {
   EXPECT_THAT(output_of({kSoftpmu, "doctor", "--config", kOurKernel}), HasSubstr("has all"));
   write_file(".config",

@@ -13,14 +13,14 @@ namespace {
 
 class Terminal : public SystemTest {
  protected:
-  void start(const Words& command) {
-    const Words runner = in_guest({"--timeout", "120"}, command);
+  void start(const Words& command, const Words& options = {}, const Words& caller = {}) {
+    const Words runner = caller + in_guest(Words{"--timeout", "120"} + options, command);
     const winsize size{.ws_row = 30, .ws_col = 100, .ws_xpixel = 0, .ws_ypixel = 0};
     int master = -1;
     pid_ = check(forkpty(&master, nullptr, nullptr, &size), "forkpty");
     if (pid_ == 0) {
       setenv("TERM", "xterm", 1);
-      execv(kSoftpmu, c_strings(runner).data());
+      execvp(runner[0].c_str(), c_strings(runner).data());
       _exit(127);
     }
     master_ = Fd(master);
@@ -77,9 +77,9 @@ class Terminal : public SystemTest {
 
 TEST_F(Terminal, HasItsSizeKeysAndInterruptsAndIsRestored) {
   start({"bash", "-c", R"(
-    n=0; trap 'stty size' WINCH; trap 'echo interrupt $((++n))' INT
+    n=0; trap 'stty size' WINCH; trap 'n=$((n + 1))' INT
     stty size; read -r line; echo "<$line>"
-    while ((n < 3)); do :; done; exit 7)"});
+    for i in 1 2 3; do while ((n < i)); do :; done; echo interrupt $i; done; exit 7)"});
   await("30 100\r\n");
   EXPECT_FALSE(echoes());
   type("caé\177fx\177é\r");
@@ -92,6 +92,23 @@ TEST_F(Terminal, HasItsSizeKeysAndInterruptsAndIsRestored) {
   }
   EXPECT_EQ(exit_status(), 7);
   EXPECT_TRUE(echoes());
+}
+
+TEST_F(Terminal, CtrlZGivesItBackUntilTheRunResumes) {
+  start({"sh", "-c", R"(echo ready; read -r line; echo "<$line>"; touch /tmp/x)", "/tmp/x"},
+        {"--cpu", "neoverse-v3"}, {"sh", "-mc", R"("$@"; echo "stopped $?"; read -r _; fg)", "sh"});
+  await("ready");
+  type("\32");
+  await("stopped");
+  EXPECT_TRUE(echoes());
+  type("\r");
+  while (echoes()) {
+    usleep(10'000);
+  }
+  type("again\r");
+  await("<again>");
+  await("use --rw\r\n");
+  EXPECT_EQ(exit_status(), 0);
 }
 
 TEST_F(Terminal, TwoQuitsEndACommandThatIgnoresEverything) {

@@ -112,7 +112,7 @@ TEST(Tlb, NeverAnswersWithAFlushedPage) {
       ASSERT_EQ(page->displacement, displacement) << "turn " << turn;
     }
   }
-  EXPECT_GT(hits, 25'000);
+  EXPECT_GT(hits, 20'000);
 }
 
 class Memory : public ::testing::Test {

@@ -53,6 +53,10 @@ TEST(FeatureHints, NameOnlyWhatPerfWasAskedForAndThePresetLacks) {
   EXPECT_THAT(hint("zen4", "sh -c perf record -j any,u a"), HasSubstr("branch records"));
   EXPECT_EQ(hint("zen4", "perf record -- a -b"), "");
   EXPECT_EQ(hint("zen4", "perf record a -b", 1), "");
+  EXPECT_THAT(hint("zen4", "perf record -c 9 -ab a"), HasSubstr("branch records"));
+  EXPECT_EQ(hint("zen4", "perf record -e cycels make -j 4"), "");
+  EXPECT_EQ(hint("zen4", "perf stat -j -e cycels a"), "");
+  EXPECT_EQ(hint("skylake", "perf report -i ibs_op.data"), "");
   EXPECT_EQ(hint("zen4", "ls -b"), "");
   EXPECT_EQ(hint("skylake", "perf record -b a"), "");
 }
