@@ -23,13 +23,18 @@ namespace {
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 
+struct InputAndOutput {
+  FdPair in;
+  FdPair out;
+};
+
 void resize(const Fd& terminal, std::string window_size) {
   window_size.resize(sizeof(winsize));
   ioctl(terminal.get(), TIOCSWINSZ, window_size.data());
 }
 
 /// The command's input and output, each with one end on either side of a pseudo-terminal.
-std::pair<FdPair, FdPair> make_terminal(const std::string& window_size) {
+InputAndOutput make_terminal(const std::string& window_size) {
   const auto copy = [](const Fd& fd) { return Fd(fcntl(fd.get(), F_DUPFD_CLOEXEC, 0)); };
   constexpr int kFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
   const Fd ours(check(posix_openpt(kFlags), "a terminal needs CONFIG_UNIX98_PTYS=y"));
@@ -44,7 +49,7 @@ std::pair<FdPair, FdPair> make_terminal(const std::string& window_size) {
           FdPair{.read_end = copy(ours), .write_end = copy(theirs)}};
 }
 
-std::pair<FdPair, FdPair> make_input_and_output(const Request& request) {
+InputAndOutput make_input_and_output(const Request& request) {
   if (!request.window_size.empty()) {
     return make_terminal(request.window_size);
   }
@@ -88,15 +93,15 @@ class Command {
  public:
   Command(const Request& request, Channel& channel)
       : channel_(channel), signals_(catch_signals(std::array{SIGCHLD, SIGPIPE})) {
-    auto [in, out] = make_input_and_output(request);
+    InputAndOutput ends = make_input_and_output(request);
     FdPair err = make_pipe();
     pid_ = check(fork(), "cannot start the command");
     if (pid_ == 0) {
-      execute(request, {in.read_end.get(), out.write_end.get(),
-                        (request.stderr_is_stdout ? out : err).write_end.get()});
+      execute(request, {ends.in.read_end.get(), ends.out.write_end.get(),
+                        (request.stderr_is_stdout ? ends.out : err).write_end.get()});
     }
-    stdin_ = std::move(in.write_end);
-    stdout_ = std::move(out.read_end);
+    stdin_ = std::move(ends.in.write_end);
+    stdout_ = std::move(ends.out.read_end);
     stderr_ = std::move(err.read_end);
     fcntl(stdin_.get(), F_SETFL, O_NONBLOCK);
   }

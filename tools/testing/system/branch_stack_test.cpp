@@ -49,7 +49,9 @@ TEST_P(BranchStacks, FollowTheProgramsControlFlow) {
   const bool on_arm = GetParam().front() != "--cpu";
   // The LBR misses what runs between an overflow and its interrupt, and is not cleared afterwards.
   // Counting branches puts a whole stack between one such gap and the next sample.
-  const std::string event = on_arm ? "cycles:u" : "branches:u";
+  // Eight records hold less than one turn, so by cycles its stalls would decide which part is seen.
+  const std::string event =
+      GetParam().front() == "--cpu" || GetParam().back() == "8" ? "branches:u" : "cycles:u";
   const std::string program = on_arm ? kArmWorkload : kWorkload;
   output_of(in_guest(kArm + GetParam(), {"perf", "record", "-b", "-e", event, "-c", "5003", program,
                                          "walk", "500000"}));

@@ -14,6 +14,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 constexpr const char* kInstall = CHECKOUT "/scripts/install.sh";
+constexpr const char* kCompletion = CHECKOUT "/tools/softpmu/share/softpmu.bash";
 constexpr const char* kOurKernel = BUILD_DIR "/lib/softpmu/x86_64/ours/config";
 
 /// With `softpmu` on the PATH and `workload` in the directory.
@@ -97,7 +98,7 @@ TEST_F(Install, BashCompletes) {
     return words_of(
         output_of(Words{"bash", "-c", R"(. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
       _softpmu "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}")",
-                        CHECKOUT "/tools/softpmu/share/softpmu.bash", kSoftpmu} +
+                        kCompletion, kSoftpmu} +
                   line));
   };
   EXPECT_THAT(complete({"d"}), ElementsAre("doctor"));

@@ -116,13 +116,14 @@ TEST_F(Runner, EightRunsAtOnceKeepApart) {
 }
 
 TEST_F(Runner, GdbStopsTheKernelInOurDriver) {
+  constexpr const char* kKernel = BUILD_DIR "/lib/softpmu/x86_64/ours/vmlinux";
   Process runner(in_guest({"--gdb", "a,b"}, {"perf", "record", "-e", "ibs_op//", "true"}));
   runner.wait_for_output("waiting for gdb");
   output_of({"timeout", "60", "sh", "-c", "until [ -S a,b ]; do sleep 0.1; done"});
-  EXPECT_THAT(output_of({"gdb", "-batch", "-nx", "-ex", "target remote a,b", "-ex",
-                         "hbreak ibs_deliver", "-ex", "continue", "-ex", "delete", "-ex", "detach",
-                         BUILD_DIR "/lib/softpmu/x86_64/ours/vmlinux"}),
-              ::testing::ContainsRegex("Breakpoint 1, [^\n]*ibs_deliver"));
+  EXPECT_THAT(
+      output_of({"gdb", "-batch", "-nx", "-ex", "target remote a,b", "-ex", "hbreak ibs_deliver",
+                 "-ex", "continue", "-ex", "delete", "-ex", "detach", kKernel}),
+      ::testing::ContainsRegex("Breakpoint 1, [^\n]*ibs_deliver"));
   EXPECT_EQ(runner.wait().status, 0);
   expect_failure(in_guest({"--gdb", "perf.data"}, {"true"}), 125, "is not a socket");
 }
