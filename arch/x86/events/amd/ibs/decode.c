@@ -317,6 +317,9 @@ unsigned int ibs_op_needs(const struct ibs_hw *hw, union ibs_op_data3 data3, u64
 	bool addr = sample_type & PERF_SAMPLE_ADDR;
 	unsigned int needs = 0;
 
+	if (!op_is_memory(data3))
+		return 0;
+
 	if ((sample_type & PERF_SAMPLE_DATA_SRC) && op_has_source(hw, data3))
 		needs |= IBS_NEED_DATA2;
 

@@ -3,6 +3,8 @@
  * Reading a sample from a unit and handing it to the perf core. An MSR read
  * costs tens of cycles, so each is made only if the event needs the value.
  */
+#include <linux/perf_early_fill.h>
+
 #include <asm/msr.h>
 
 #include "../../perf_event.h"
@@ -111,6 +113,11 @@ static bool ibs_read_op(struct ibs_sample *sample, const struct perf_event *even
 			return false;
 	}
 
+	/* Most ops have no address. Spare the core a walk that would find nothing. */
+	if (!regs.data3.dc_lin_addr_valid) {
+		perf_sample_save_phys_addr(&sample->data, 0);
+		perf_sample_save_data_page_size(&sample->data, 0);
+	}
 	ibs_op_fill(&ibs_hw, &regs, sample_type, &sample->data);
 	if (raw)
 		ibs_make_raw_op(sample, &regs, event->hw.flags & IBS_HIDE_PHYS_ADDR);
