@@ -123,7 +123,7 @@ void expect_filter_by_level(uint64_t swfilt) {
       attr.config2 = swfilt;
       attr.exclude_kernel = attr.exclude_hv = user ? 1 : 0;
       attr.exclude_user = user ? 0 : 1;
-      const Samples samples = PerfEvent(attr).record([] { call_the_kernel(40'000); });
+      const Samples samples = PerfEvent(attr).record([] { call_the_kernel_unevenly(40'000); });
       EXPECT_GT(samples.size(), 20U) << attr.config;
       for (const Sample& sample : samples) {
         ASSERT_EQ(sample.in_user_mode(), user);

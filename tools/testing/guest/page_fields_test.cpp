@@ -59,9 +59,7 @@ INSTANTIATE_TEST_SUITE_P(EachSize, PageFields, ::testing::Values(k4K, k2M, k1G))
 TEST(CodePageSize, ComesWithFetchSamples) {
   const Samples samples = PerfEvent(ibs_fetch(1024, PERF_SAMPLE_CODE_PAGE_SIZE)).record([] {
     count_down(500'000);
-    for (int call = 0; call < 5000; ++call) {
-      getppid();
-    }
+    call_the_kernel_unevenly(10'000);
   });
   size_t user = 0;
   size_t huge_kernel = 0;

@@ -41,4 +41,13 @@ inline void call_the_kernel(int calls) {
   }
 }
 
+/// In a steady loop, an NMI tends to land after the same stall, and so each period to end in the
+/// same place. Pauses of uneven length let samples fall everywhere.
+inline void call_the_kernel_unevenly(int calls) {
+  for (int call = 0; call < calls; ++call) {
+    count_down(1 + call * 37 % 61);
+    getppid();
+  }
+}
+
 }  // namespace softpmu::testing

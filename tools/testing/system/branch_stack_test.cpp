@@ -50,11 +50,11 @@ TEST_P(BranchStacks, FollowTheProgramsControlFlow) {
   // The LBR misses what runs between an overflow and its interrupt, and is not cleared afterwards.
   // Counting branches puts a whole stack between one such gap and the next sample.
   // Eight records hold less than one turn, so by cycles its stalls would decide which part is seen.
-  const std::string event =
-      GetParam().front() == "--cpu" || GetParam().back() == "8" ? "branches:u" : "cycles:u";
+  const bool shallow = GetParam().back() == "8";
+  const std::string event = !on_arm || shallow ? "branches:u" : "cycles:u";
   const std::string program = on_arm ? kArmWorkload : kWorkload;
   output_of(in_guest(kArm + GetParam(), {"perf", "record", "-b", "-e", event, "-c", "5003", program,
-                                         "walk", "500000"}));
+                                         "walk", shallow ? "2000000" : "500000"}));
   const std::map<uint64_t, Instruction> code = disassemble(program);
 
   std::map<std::string, double> taken;
