@@ -9,22 +9,23 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 export LINUX_SRC QEMU_SRC SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH PREFIX DESTDIR
 
 # These need no cross compiler.
-NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 update \
-	series hardware-test
+NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 \
+	debug-x86_64 update series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
-	$(if $(filter test test-full lint test-programs bench,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test test-full lint test-programs bench soak conformance,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter dist deb test-full,$(MAKECMDGOALS)),configs/packages-dist.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full bench kunit lint series hardware-test stock update help
+.PHONY: all demo test test-full bench soak conformance kunit lint series hardware-test stock update help
 .PHONY: install dist deb clean clean-cache
-.PHONY: packages linux-source qemu-source root-source newest-perf test-programs
-.PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64
+.PHONY: packages linux-source qemu-source root-source newest-perf mainline-source test-programs
+.PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
+.PHONY: debug-arm64
 
 # Once another kernel has been used, it is kept in step with ours.
-in_use = $(foreach flavour,stock mainline,$(if $(wildcard build/lib/softpmu/$1/$(flavour)),$(flavour)-$1))
+in_use = $(foreach flavour,stock mainline debug,$(if $(wildcard build/lib/softpmu/$1/$(flavour)),$(flavour)-$1))
 
 all: x86_64 arm64 ## Build build/bin/softpmu and all that it needs
 
@@ -34,8 +35,12 @@ demo: x86_64 ## Profile a real program, and print perf mem's report
 test: all stock test-programs ## Run the linters, unit tests, KUnit and guest tests
 	scripts/test.sh --label-exclude slow
 
-test-full: all stock stock-arm64 options-off mainline-x86_64 mainline-arm64 newest-perf test-programs ## Run the slow tests as well
+test-full: stock stock-arm64 options-off mainline-x86_64 mainline-arm64 debug-x86_64 debug-arm64
+test-full: all newest-perf mainline-source test-programs ## Run the slow tests as well
 	scripts/test.sh
+
+soak: all debug-x86_64 debug-arm64 test-programs ## Stress each driver for ten minutes, on the debug kernels
+	scripts/test.sh --tests-regex SlowSoak --verbose
 
 bench: all stock mainline-arm64 ## Measure the drivers' cost and the model's speed
 	scripts/build-tools.sh x86_64 'Building the benchmark' bench-programs
@@ -94,7 +99,7 @@ qemu-source: packages
 root-source: packages
 	scripts/fetch.sh root
 
-newest-perf: packages
+newest-perf mainline-source: packages
 	scripts/fetch.sh $@
 
 x86_64: kernel qemu perf tools $(call in_use,x86_64)
@@ -137,6 +142,9 @@ tools-arm64: packages
 root-arm64: root-source
 	scripts/build-root.sh
 
+debug-x86_64 debug-arm64: linux-source
+	scripts/build-kernel.sh $(@:debug-%=%) debug
+
 mainline-x86_64 mainline-arm64: packages
 	scripts/fetch.sh $@
 	scripts/build-mainline.sh $(@:mainline-%=%)
@@ -144,3 +152,4 @@ mainline-x86_64 mainline-arm64: packages
 test-programs: tools tools-arm64
 	scripts/build-tools.sh x86_64 'Building the tests' test-programs
 	scripts/build-tools.sh arm64 'Building the arm64 tests' test-programs
+	scripts/build-tools.sh sanitized 'Building the fuzzers' test-programs

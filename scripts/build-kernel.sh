@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# build-kernel.sh x86_64|arm64 ours|options-off|stock
+# build-kernel.sh x86_64|arm64 ours|debug|options-off|stock
 # shellcheck source=scripts/kernel.sh
 . "$(dirname "$0")/kernel.sh"
 
@@ -30,7 +30,7 @@ start_from_our_objects() (
 
 build_kernel() {
 	use_workspace "linux-$arch-$flavour" 2000
-	[[ $flavour == ours || -e $workspace/source-id ]] || start_from_our_objects
+	[[ $flavour == @(ours|debug) || -e $workspace/source-id ]] || start_from_our_objects
 	step "linux-$arch-$flavour" "Building Linux $source_version ($arch, $flavour)" compile "$1"
 }
 

@@ -89,6 +89,11 @@ download() {
 		;;
 	root) download_root ;;
 	newest-perf) download_newest_perf ;;
+	mainline-source)
+		use_suite trixie-backports amd64 deb
+		private_apt apt-get trixie-backports amd64 download \
+			"$(private_apt apt-cache trixie-backports amd64 pkgnames linux-source- | sort -V | tail -n 1)"
+		;;
 	mainline-*)
 		use_architecture "${1#mainline-}"
 		download_mainline
@@ -121,9 +126,9 @@ unpack_root() {
 # unpack NAME DIRECTORY: from the current directory.
 unpack() {
 	case $1 in
-	linux | linux-*)
+	linux | linux-* | mainline-source)
 		mkdir "$2"
-		dpkg-deb --fsys-tarfile ./*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
+		dpkg-deb --fsys-tarfile ./*.deb | tar -xO --wildcards './usr/src/linux-source-*.tar.xz' |
 			xz -dT0 | tar -x --no-same-owner --strip-components=1 -C "$2"
 		;;
 	qemu) dpkg-source --no-check --no-copy -x ./*.dsc "$2" ;;

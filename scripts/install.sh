@@ -29,6 +29,7 @@ assemble() {
 	install -Dm644 "$top/tools/softpmu/share/softpmu.bash" "$1/share/bash-completion/completions/softpmu"
 	rsync -rlp --chmod=go+rX,go-w --exclude={.entry,options-off,qemu/include} "$libdir" "$1/lib"
 	cp -r "$top"/{README.md,COPYING,Documentation} "$documents"
+	rsync -rlp --exclude=CMakeLists.txt "$top/tools/guides" "$documents"
 
 	{
 		echo "softpmu $version $(git -C "$top" describe --always --dirty 2>/dev/null)"

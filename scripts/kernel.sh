@@ -10,13 +10,14 @@
 staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
 
-# stage_kernel x86_64|arm64 ours|options-off|stock
+# stage_kernel x86_64|arm64 ours|debug|options-off|stock
 stage_kernel() {
 	use_architecture "$1"
 	local fragments=("$top"/configs/{required,"required-$arch",guest,"$arch"}.config)
 	use_source linux
 	[[ $2 == stock ]] || stage "$staged" MANIFEST patches/linux
-	[[ $2 != ours ]] || fragments+=("$top"/configs/{series,"series-$arch"}.config)
+	[[ $2 != @(ours|debug) ]] || fragments+=("$top"/configs/{series,"series-$arch"}.config)
+	[[ $2 != debug ]] || fragments+=("$top/configs/debug.config")
 	cat "${fragments[@]}" >"$staged/softpmu.config"
 }
 

@@ -46,13 +46,13 @@ lint_clang-tidy() {
 	local object source
 	# shellcheck disable=SC2016 # the inner shell expands them
 	for source in tools/**/*.cpp; do
-		object=$(find "$build"/cmake{,-arm64} -path "*.dir/${source#tools/*/}.o" -print -quit)
+		object=$(find "$build"/cmake{,-arm64,-sanitized} -path "*.dir/${source#tools/*/}.o" -print -quit)
 		[[ $object.tidy -nt $object && $object.tidy -nt .clang-tidy ]] ||
 			printf '%s\0' "${object%%/"$(cut -d/ -f2 <<<"$source")"/CMakeFiles/*}" "$source" "$object.tidy"
 	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy --quiet -p "$0" "$1" && touch "$2"'
 }
 
-lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run tools/softpmu/share/*.bash; }
+lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run tools/guides/*.sh tools/softpmu/share/*.bash; }
 
 lint_docs() {
 	local page

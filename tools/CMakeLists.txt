@@ -24,4 +24,5 @@ endif()
 
 enable_testing()
 add_subdirectory(softpmu)
+add_subdirectory(guides EXCLUDE_FROM_ALL)
 add_subdirectory(testing EXCLUDE_FROM_ALL)

@@ -3,6 +3,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${BUILD_DIR}/tests/${ARCH})
 # Tests spend their time elsewhere, and optimising them would double the build.
 add_compile_options(-O0)
 
+if(SANITIZED)
+  include(fuzz.cmake)
+  return()
+endif()
+
 if(CMAKE_CROSSCOMPILING)
   add_subdirectory(/usr/src/googletest googletest SYSTEM)
   set(guest_sources
@@ -35,7 +40,7 @@ target_link_options(hot_edges PRIVATE -Wl,--emit-relocs)
 
 add_executable(guest_tests
   guest/core_test.cpp guest/counters_test.cpp guest/main.cpp guest/random_events_test.cpp
-  ${guest_sources})
+  guest/soak_test.cpp ${guest_sources})
 target_link_libraries(guest_tests PRIVATE support GTest::gmock)
 target_link_options(guest_tests PRIVATE -static-libstdc++)
 
@@ -58,9 +63,10 @@ target_link_libraries(unit_tests PRIVATE runner support GTest::gmock_main)
 
 add_executable(system_tests
   system/accuracy_test.cpp system/bench_test.cpp system/branch_stack_test.cpp
-  system/build_test.cpp system/disassembly.cpp system/install_test.cpp system/intel_test.cpp
-  system/mem_report_test.cpp system/ordinary_user_test.cpp system/perf_tool_test.cpp
-  system/replay_test.cpp system/run_test.cpp system/terminal_test.cpp system/topology_test.cpp)
+  system/build_test.cpp system/disassembly.cpp system/guides_test.cpp system/install_test.cpp
+  system/intel_test.cpp system/mem_report_test.cpp system/ordinary_user_test.cpp
+  system/perf_tool_test.cpp system/replay_test.cpp system/run_test.cpp system/soak_test.cpp
+  system/terminal_test.cpp system/topology_test.cpp)
 target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
 find_package(fmt REQUIRED)
 target_link_libraries(system_tests PRIVATE
@@ -79,5 +85,5 @@ target_link_libraries(bench PRIVATE
   support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
 
 add_dependencies(bench-programs bench without_model)
-add_dependencies(test-programs dump_ibs unit_tests system_tests)
+add_dependencies(test-programs dump_ibs guide_programs unit_tests system_tests)
 include(runs.cmake)

@@ -8,14 +8,14 @@ function(host_tests program prefix filter)
 endfunction()
 
 host_tests(unit_tests unit * LABELS unit)
-# One has two threads that must really run at once, and in the other perf has 5 s to start.
+# Some have two threads that must really run at once, and in the last perf has 5 s to start.
 set(on_two_cpus *FalseSharing*:*TestDataSymbol)
 host_tests(system_tests system -Slow*:Build.*:*PerfsBranchTest*:${on_two_cpus} LABELS system)
 host_tests(system_tests system ${on_two_cpus} LABELS system PROCESSORS 2)
 # The longest test goes first, so that the others run beside it.
 host_tests(system_tests system Ours/PerfsBranchTest* LABELS system COST 1000)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
-host_tests(system_tests system Slow* LABELS slow)
+host_tests(system_tests system Slow* LABELS slow TIMEOUT 3600)
 
 include(guest_runs.cmake)
 
@@ -31,6 +31,20 @@ foreach(linter checkpatch sparse-x86_64 sparse-arm64 clang-format clang-tidy she
 endforeach()
 set_tests_properties(lint.sparse-x86_64 PROPERTIES RESOURCE_LOCK x86_tree)
 set_tests_properties(lint.clang-tidy PROPERTIES COST 900)
+
+# fuzz_test(NAME SHORT_RUNS [OPTION...]): an input that crashes is saved in build/logs/.
+function(fuzz_test name runs)
+  set(fuzzer ${BUILD_DIR}/tests/x86_64/fuzz_${name} -timeout=60 -verbosity=0
+    -artifact_prefix=${BUILD_DIR}/logs/fuzz_${name}- ${ARGN})
+  add_test(NAME fuzz.${name} COMMAND ${fuzzer} -seed=1 -runs=${runs})
+  add_test(NAME fuzz.${name}_for_minutes COMMAND ${fuzzer} -max_total_time=300)
+  set_tests_properties(fuzz.${name} PROPERTIES LABELS fuzz)
+  set_tests_properties(fuzz.${name}_for_minutes PROPERTIES LABELS slow)
+endfunction()
+fuzz_test(registers 10000 -len_control=0 -max_len=2000)
+fuzz_test(replay 20000 -seed_inputs=${CMAKE_CURRENT_SOURCE_DIR}/guest/ibs-faults.tsv)
+add_test(NAME fuzz.threads COMMAND ${BUILD_DIR}/tests/x86_64/race_threads)
+set_tests_properties(fuzz.threads PROPERTIES LABELS fuzz)
 
 function(series_test label)
   string(JOIN "." name ${ARGN})

@@ -131,7 +131,7 @@ void add_run_options(CLI::App& run, RunOptions& options) {
          "Make a zen preset claim to be another part, in hexadecimal")
       ->type_name("FAMILY:MODEL[:CAPS]");
   run.add_option("--kernel", options.kernel,
-                 "ours, stock, mainline, an image or a build directory (ours)")
+                 "ours, stock, mainline, debug, an image or a build directory (ours)")
       ->type_name("KERNEL");
   run.add_option_function<std::string>(
          "--perf", [&options](Text file) { options.perf = file; }, "Give the guest another perf")

@@ -70,7 +70,7 @@ void examine_architecture(const Installation& installation, Diagnosis& diagnosis
     say(problem.empty() ? "ok" : "BROKEN", part.name, problem);
     diagnosis.healthy &= problem.empty();
   }
-  for (const char* flavour : {"stock", "mainline"}) {
+  for (const char* flavour : {"stock", "mainline", "debug"}) {
     const bool present = fs::exists(installation.kernel(flavour));
     say(present ? "ok" : "absent", fmt::format("{} kernel", flavour),
         present ? "" : installation.how_to_get(fmt::format("{}-{}", flavour, architecture)));

@@ -34,7 +34,7 @@ class Installation {
   [[nodiscard]] Path root() const { return is_arm_ ? own("root") : "/"; }
 
   [[nodiscard]] static bool is_kernel_flavour(const std::string& name) {
-    return name == "ours" || name == "stock" || name == "mainline";
+    return name == "ours" || name == "stock" || name == "mainline" || name == "debug";
   }
   [[nodiscard]] Path kernel(const std::string& flavour) const {
     return own(flavour) / (is_arm_ ? "Image" : "bzImage");

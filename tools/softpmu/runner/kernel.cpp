@@ -43,8 +43,9 @@ constexpr ImageFormat kArmImage{"arm64", "arch/arm64/boot/Image", 0x38, "ARMd"};
 void check_image(const fs::path& image, const ImageFormat& format) {
   std::ifstream file(image, std::ios::binary);
   check(file ? 0 : -1,
-        fmt::format("--kernel takes ours, stock, mainline, an image or a build directory: '{}'",
-                    image.string()));
+        fmt::format(
+            "--kernel takes ours, stock, mainline, debug, an image or a build directory: '{}'",
+            image.string()));
   std::string magic(4, '\0');
   if (!file.seekg(format.magic_offset).read(magic.data(), 4) || magic != format.magic) {
     throw std::runtime_error(fmt::format(

@@ -17,7 +17,7 @@ _softpmu() {
 	case $COMP_CWORD:${COMP_WORDS[1]}:$option in
 	1:*) choices='run perf cpus doctor --help --version' ;;
 	*:run:--cpu) choices=$("$program" cpus | sed -nE 's/^([a-z][^ ]*)  .*/\1/p') ;;
-	*:run:--kernel) choices='ours stock mainline' ;;
+	*:run:--kernel) choices='ours stock mainline debug' ;;
 	*:run:--boot) choices='el1 vhe nvhe' ;;
 	*:run:--inject) choices=$("$program" run --help | sed -n 's/.*Provoke IBS faults://p' | tr -d ,) ;;
 	*:run:* | *:doctor:*)

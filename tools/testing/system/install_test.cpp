@@ -110,15 +110,33 @@ TEST_F(Install, BashCompletes) {
 
 class SlowNewMachine : public SystemTest, public ::testing::WithParamInterface<std::string> {};
 
+std::string debian_mirror() {
+  const std::string uri =
+      lines_of(output_of({"apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"}))
+          .at(0);
+  return uri.substr(0, uri.find_last_not_of('/') + 1);
+}
+
+TEST_P(SlowNewMachine, BuildsACloneAndRunsTheDemo) {
+  output_of({"git", "clone", "--bare", CHECKOUT, "softpmu.git"});
+  // Debian 12 has Linux 6.12 only among its security updates.
+  const std::string security =
+      "deb " + debian_mirror() + "-security " + GetParam() + "-security main";
+  const std::string as_root = R"(chroot "$1" env -i HOME=/root PATH=/usr/sbin:/usr/bin )";
+  output_of({"mmdebstrap", "--variant=apt", "--include=git,make", "--format=null",
+             "--customize-hook=copy-in softpmu.git /",
+             "--customize-hook=" + as_root + "git clone file:///softpmu.git /root/softpmu",
+             "--customize-hook=" + as_root + "make -C /root/softpmu demo >demo.out", GetParam(),
+             "-", debian_mirror(), security});
+  EXPECT_THAT(read_file("demo.out"), HasSubstr("L2 hit"));
+}
+
 TEST_P(SlowNewMachine, RunsThePackageAndTheTarballAsAnOrdinaryUser) {
   const auto pack = [](const char* kind) { return words_of(run({kInstall, kind}).err).back(); };
   fs::copy(pack("deb"), "softpmu.deb");
   output_of({"zstd", "--decompress", pack("dist"), "-o", "softpmu.tar"});
   fs::copy(kWorkload, ".");
   write_file("job", kMainJob);
-  const std::string mirror =
-      lines_of(output_of({"apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"}))
-          .at(0);
 
   const std::string as_user =
       R"(chroot --userspec=1000:1000 "$1" env -C /home/user HOME=/home/user )";
@@ -129,7 +147,7 @@ TEST_P(SlowNewMachine, RunsThePackageAndTheTarballAsAnOrdinaryUser) {
        "--customize-hook=" + as_user +
            R"(sh -c 'tar xf softpmu.tar && PATH=$(echo "$PWD"/softpmu-*/bin):$PATH sh job' >tarball.out)",
        R"(--customize-hook=chroot "$1" dpkg --install /home/user/softpmu.deb)",
-       "--customize-hook=" + as_user + "sh job >package.out", GetParam(), "-", mirror});
+       "--customize-hook=" + as_user + "sh job >package.out", GetParam(), "-", debian_mirror()});
   expect_main_job(read_file("tarball.out"));
   expect_main_job(read_file("package.out"));
 }

@@ -153,6 +153,36 @@ TEST_F(Runner, ExplainsLostFilesAndExhaustedMemory) {
   expect_failure(in_guest({"--memory", "128M"}, {"tail", "/dev/zero"}), 137, "raise --memory");
 }
 
+TEST_F(Runner, AFullDiskIsAnError) {
+  const auto on_small_disk = [](const Words& command) {
+    return run(Words{"unshare", "--map-root-user", "--mount", "sh", "-c",
+                     R"(mount -t tmpfs -o size=64K small "$PWD" && cd "$PWD" && exec "$@")", "sh"} +
+               in_guest({}, command));
+  };
+  for (const Result& result : {on_small_disk({"perf", "record", "-e", "ibs_op//", "-c", "2000",
+                                              kWorkload, "count", "9000000"}),
+                               on_small_disk({"sh", "-c", "head -c 1M /dev/zero >file; exit 0"})}) {
+    EXPECT_EQ(result.status, 125) << result;
+    EXPECT_THAT(result.err, HasSubstr("was not written in full: No space left on device"));
+  }
+}
+
+TEST_F(Runner, ATimeOutAndCtrlCLetPerfFinishItsFile) {
+  const Words record{"perf",     "record", "-e",
+                     "ibs_op//", "-c",     "100000",
+                     "sh",       "-c",     R"("$0" count 1000000; echo ready; sleep 600)",
+                     kWorkload};
+  Process interrupted(in_guest({}, record));
+  interrupted.wait_for_output("ready");
+  interrupted.signal_group(SIGINT);
+  interrupted.wait();
+  EXPECT_THAT(perf({"report", "--stdio"}), HasSubstr("count_down"));
+
+  fs::remove("perf.data");
+  EXPECT_EQ(run(in_guest({"--timeout", "30"}, record)).status, 124);
+  EXPECT_THAT(perf({"report", "--stdio"}), HasSubstr("count_down"));
+}
+
 TEST_F(Runner, JoinedStreamsKeepTheirOrder) {
   const Words command =
       in_guest({}, {"sh", "-c", "for n in 1 2 3; do echo o$n; echo e$n >&2; done"});
@@ -216,6 +246,20 @@ TEST_F(Runner, AnArmGuestHasItsOwnProgramsAndTheCallersDirectory) {
   EXPECT_EQ(read_file("output"), "a\nb\n");
   expect_failure(in_guest({"--cpu", "neoverse-v3"}, {"sh", "-c", "echo c >/proc/sysrq-trigger"}),
                  125, "Kernel panic");
+}
+
+using SlowDebugKernel = Runner;
+
+TEST_F(SlowDebugKernel, GivesGdbSourceLinesAndVariables) {
+  constexpr const char* kKernel = BUILD_DIR "/lib/softpmu/x86_64/debug/vmlinux";
+  Process runner(in_guest({"--kernel", "debug", "--gdb", "socket"},
+                          {"perf", "record", "-e", "ibs_op//", "-c", "65536", "true"}));
+  output_of({"timeout", "60", "sh", "-c", "until [ -S socket ]; do sleep 0.1; done"});
+  const std::string out =
+      output_of({"gdb", "-batch", "-nx", "-ex", "target remote socket", "-ex", "hbreak ibs_deliver",
+                 "-ex", "continue", "-ex", "delete", "-ex", "detach", kKernel});
+  EXPECT_THAT(out, ::testing::ContainsRegex("period=[^\n]*65536[^\n]*ibs/sample.c:[0-9]+\n"));
+  EXPECT_EQ(runner.wait().status, 0);
 }
 
 using SlowMainline = Runner;

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Everything at once, until SIGUSR1. The host times it, since a guest's clock stands still in
+// PMU interrupts, and compares the printed ledger with the model's own.
+#include <gmock/gmock.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <deque>
+
+#include "guest/event_generator.h"
+
+namespace softpmu::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::Not;
+
+constexpr const char* kSecondCpuOnline = "/sys/devices/system/cpu/cpu1/online";
+
+volatile sig_atomic_t time_is_up = 0;
+
+uint64_t context_switches() {
+  uint64_t switches = 0;
+  for (const int whose : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage{};
+    getrusage(whose, &usage);
+    switches += usage.ru_nvcsw + usage.ru_nivcsw;
+  }
+  return switches;
+}
+
+/// What did not fit the buffer. The records that say so can be lost too.
+uint64_t lost_by(const PerfEvent& event) {
+  std::array<uint64_t, 5> values{};
+  return values.at(check(read(event.fd(), values.data(), sizeof values), "read") / 8 - 1);
+}
+
+class Soak : public ::testing::Test, protected EventGenerator {
+ protected:
+  void sample_a_family() {
+    const bool inherit = one_in(2);
+    const int cpu = one_of({0, 1});
+    const uint64_t filter = branch_filter();
+    std::vector<perf_event_attr> attrs;
+    std::deque<PerfEvent> events;
+    for (size_t members = 1 + random_() % 3; members > 0; --members) {
+      attrs.push_back(soak_event(events.empty(), filter, inherit));
+      events.emplace_back(
+          attrs.back(),
+          Target{
+              .pid = inherit ? 0 : -1, .cpu = cpu, .group = events.empty() ? -1 : events[0].fd()},
+          Buffer{.pages = size_t{1} << random_() % 8, .may_overflow = true});
+    }
+
+    const uint64_t switches_before = context_switches();
+    events[0].enable();
+    raise_a_family();
+    events[0].disable();
+    const uint64_t stops = 1 + (inherit ? context_switches() - switches_before : 0);
+
+    for (size_t index = 0; index < events.size(); ++index) {
+      const size_t samples = events[index].drain().size();
+      if (attrs[index].type != PERF_TYPE_SOFTWARE) {
+        delivered_ += samples;
+        lost_ += lost_by(events[index]);
+        throttles_ += events[index].notices().throttles;
+        stops_ += stops;
+      }
+    }
+  }
+
+  void print_ledger() const {
+    std::printf(
+        "ledger {\"delivered\": %lu, \"lost\": %lu, \"stops\": %lu, \"throttles\": %lu, "
+        "\"unplugs\": %lu}\n",
+        delivered_, lost_, stops_, throttles_, unplugs_);
+  }
+
+ private:
+  perf_event_attr soak_event(bool leader, uint64_t filter, bool inherit) {
+    perf_event_attr attr = random_event(leader, filter);
+    // A group's read gives an inherited event's losses as those of its last child alone.
+    attr.read_format = (attr.read_format & ~PERF_FORMAT_GROUP) | PERF_FORMAT_LOST;
+    attr.inherit = inherit ? 1 : 0;
+    attr.sample_type |= inherit ? PERF_SAMPLE_TID : 0;
+    if (attr.type != PERF_TYPE_SOFTWARE && one_in(5)) {
+      attr.sample_period = 144;  // the least that IBS takes
+    }
+    // IBS filters in software, and keeps no count of what it drops.
+    if (has_pmu_file("ibs_op", "type")) {
+      attr.exclude_kernel = 0;
+    }
+    return attr;
+  }
+
+  void raise_a_family() {
+    for (const int cpu : {0, 1, one_of({0, 1})}) {
+      if (check(fork(), "fork") == 0) {
+        try {
+          run_on_cpu(cpu);
+        } catch (const std::exception&) {  // it has been unplugged
+        }
+        work();
+        _exit(0);
+      }
+    }
+    if (one_in(6)) {
+      write_file(kSecondCpuOnline, "0");
+      write_file(kSecondCpuOnline, "1");
+      ++unplugs_;
+    }
+    for (int status = 0; wait(&status) > 0;) {
+      EXPECT_EQ(status, 0);
+    }
+  }
+
+  uint64_t delivered_ = 0;
+  uint64_t lost_ = 0;
+  uint64_t stops_ = 0;
+  uint64_t throttles_ = 0;
+  uint64_t unplugs_ = 0;
+};
+
+TEST_F(Soak, LeavesACleanLog) {
+  signal(SIGUSR1, [](int) { time_is_up = 1; });
+  const SampleRateLimit limit(25'000);
+  std::puts("soaking");
+  std::fflush(stdout);
+  // However slow the host, some of everything must happen.
+  for (int round = 0; round < 40 || time_is_up == 0; ++round) {
+    sample_a_family();
+  }
+  print_ledger();
+  EXPECT_THAT(output_of({"dmesg"}),
+              Not(ContainsRegex("WARNING|BUG|UBSAN|INFO: (task|rcu)|unknown reason")));
+}
+
+TEST(AfterSoak, TheCheckersAreAliveAndNothingHasLeaked) {
+  EXPECT_THAT(output_of({"dmesg"}), ContainsRegex("KernelAddressSanitizer initialized"));
+  EXPECT_THAT(read_file("/proc/lockdep_stats"), ContainsRegex("debug_locks: +1"));
+
+  check(mount("none", "/sys/kernel/debug", "debugfs", 0, nullptr), "cannot mount debugfs");
+  // kmemleak reports what is five seconds old, and has not changed since the scan before.
+  for (int scan = 0; scan < 2; ++scan) {
+    sleep(6);
+    write_file("/sys/kernel/debug/kmemleak", "scan");
+  }
+  EXPECT_EQ(read_file("/sys/kernel/debug/kmemleak"), "");
+}
+
+}  // namespace
+}  // namespace softpmu::testing

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The host's half of the soak: it keeps the time, and checks the guest's ledger of samples.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "system/softpmu.h"
+
+namespace softpmu::testing {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Soak : public SystemTest, public ::testing::WithParamInterface<std::string> {
+ protected:
+  static void soak(const std::string& kernel, const std::string& suites,
+                   std::chrono::seconds duration) {
+    const bool on_arm = GetParam() == "neoverse-v3";
+    Words options{"--cpu", GetParam(), "--kernel",   kernel,      "--smp",
+                  "2",     "--stats",  "stats.json", "--timeout", "1200"};
+    if (GetParam().starts_with("zen")) {
+      options = options +
+                Words{"--inject", "late-nmi,empty-nmi,shared-nmi,stop-race,stale-data,invalid-rip"};
+    }
+    Process guest(in_guest(
+        options, {std::string(kPrograms) + (on_arm ? "/arm64" : "/x86_64") + "/guest_tests",
+                  "--gtest_filter=" + suites}));
+    guest.wait_for_output("soaking");
+    std::this_thread::sleep_for(duration);
+    guest.signal_group(SIGUSR1);
+    const Result result = guest.wait();
+    ASSERT_EQ(result.status, 0) << result;
+
+    const std::string line = lines_of(result.out.substr(result.out.find('{'))).at(0);
+    const auto produced =
+        nlohmann::json::parse(read_file("stats.json")).at("samples").get<double>();
+    std::cout << "produced " << std::llround(produced) << ", " << line << "\n";
+    expect_balance(produced, nlohmann::json::parse(line));
+  }
+
+ private:
+  static void expect_balance(double produced, const std::map<std::string, double>& ledger) {
+    for (const auto& entry : ledger) {
+      EXPECT_GT(entry.second, 0) << entry.first;
+    }
+    const double accounted = ledger.at("delivered") + ledger.at("lost");
+    // A stop discards the one sample whose interrupt is still on its way.
+    EXPECT_GE(accounted, produced - ledger.at("stops"));
+    // The kernel's count of losses includes notices of throttling, two for a hundred samples.
+    EXPECT_LE(accounted, produced + 0.02 * ledger.at("lost"));
+  }
+};
+
+using SlowSoak = Soak;
+
+TEST_P(Soak, AccountsForEverySample) { soak("ours", "Soak.*", 0s); }
+
+TEST_P(SlowSoak, TenMinutesUpsetNoChecker) { soak("debug", "Soak.*:AfterSoak.*", 10min); }
+
+const auto kOnePresetForEachDriver = ::testing::Values("zen5", "skylake-server", "neoverse-v3");
+INSTANTIATE_TEST_SUITE_P(On, Soak, kOnePresetForEachDriver, name_from_parameter);
+INSTANTIATE_TEST_SUITE_P(Slow, SlowSoak, kOnePresetForEachDriver, name_from_parameter);
+
+}  // namespace
+}  // namespace softpmu::testing
