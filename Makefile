@@ -13,11 +13,11 @@ NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x
 	debug-x86_64 update series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
-	$(if $(filter test test-full lint test-programs bench soak conformance,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test test-full lint test-programs bench soak,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter dist deb test-full,$(MAKECMDGOALS)),configs/packages-dist.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full bench soak conformance kunit lint series hardware-test stock update help
+.PHONY: all demo test test-full bench soak kunit lint series hardware-test stock update help
 .PHONY: install dist deb clean clean-cache
 .PHONY: packages linux-source qemu-source root-source newest-perf mainline-source test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
