@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// A tiny interpreter. Only a profile tells that it nearly always adds, and seldom tidies up.
+// A tiny interpreter. Only a profile tells that it nearly always adds, and seldom does a chore.
 #include <array>
 #include <cstdint>
 #include <cstdio>
@@ -15,8 +15,13 @@ uint64_t scramble(uint64_t value) { return value * 0x9e3779b97f4a7c15; }
   return value + 16;
 }
 
+[[gnu::noinline]] uint64_t carry(uint64_t value) { return value + (value >> 32); }
+
 [[gnu::noinline]] uint64_t interpret(const std::array<Operation, 64>& program, uint64_t value) {
   for (const Operation operation : program) {
+    if (value % 1021 < 4) {
+      value = carry(value);
+    }
     value = operation(value);
     if (value % 4096 < 16) {
       value = tidy_up(value);
