@@ -7,7 +7,8 @@
 report=${1:-$build/hardware-report.txt}
 # Those that need no model, and neither unplug a CPU, suspend, nor write to a device.
 suites=(
-	Counters SharedSampleData Skid KernelPageSize LostRecord RandomEvents EachSize/PageFields CodePageSize
+	Counters SharedSampleData EmptyUserStack Skid KernelPageSize LostRecord RandomEvents
+	EachSize/PageFields CodePageSize
 	IbsAbi MainlineIbsAbi OurIbsAbi IbsSample IbsL3Filter IbsLoadLatency IbsUser
 	Pebs PebsFormat{2,3} OrderedDrain Lbr LegacyLbr ArchitecturalLbr BrbeAbi OurBrbe
 )

@@ -41,6 +41,15 @@ TEST(SharedSampleData, OneEventsCallChainIsNotInTheOthersSize) {
   EXPECT_THAT(samples, ::testing::Each(::testing::Field(&Sample::addr, ::testing::Ne(0))));
 }
 
+TEST(EmptyUserStack, LeavesTheNextFieldInPlace) {
+  const Samples samples =
+      PerfEvent(page_faults(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CODE_PAGE_SIZE))
+          .record(fault_in_pages);
+  ASSERT_GE(samples.size(), 20U);
+  EXPECT_THAT(samples,
+              ::testing::Each(::testing::Field(&Sample::code_page_size, ::testing::Ge(k4K))));
+}
+
 TEST(Skid, AUserEventsSampleHoldsNothingOfTheKernel) {
   perf_event_attr attr = make_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 1009,
                                    PERF_SAMPLE_IP | PERF_SAMPLE_REGS_INTR);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -137,7 +138,11 @@ Samples parse_records(const perf_event_attr& attr, std::span<const char> bytes, 
       parse_notice(attr, header.type, fields, notices);
     }
     if (!fields.at_end()) {
-      throw std::runtime_error("a record is longer than its fields");
+      std::ostringstream message;
+      message << "a record is longer than its fields: type " << header.type << ", size "
+              << header.size << ", from PMU " << attr.type << " with sample_type 0x" << std::hex
+              << attr.sample_type;
+      throw std::runtime_error(message.str());
     }
   }
   return samples;
