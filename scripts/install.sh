@@ -28,8 +28,7 @@ assemble() {
 	install -Dm644 -t "$1/share/man/man1" "$top/tools/softpmu/share/softpmu.1"
 	install -Dm644 "$top/tools/softpmu/share/softpmu.bash" "$1/share/bash-completion/completions/softpmu"
 	rsync -rlp --chmod=go+rX,go-w --exclude={.entry,options-off,qemu/include} "$libdir" "$1/lib"
-	cp -r "$top"/{README.md,COPYING,Documentation} "$documents"
-	rsync -rlp --exclude=CMakeLists.txt "$top/tools/guides" "$documents"
+	rsync -rlp --chmod=go+rX,go-w --exclude=CMakeLists.txt "$top"/{README.md,COPYING,Documentation,tools/guides} "$documents"
 
 	{
 		echo "softpmu $version $(git -C "$top" describe --always --dirty 2>/dev/null)"
@@ -110,11 +109,13 @@ install)
 	;;
 dist)
 	product=$build/softpmu-$version-x86_64.tar.zst
-	step dist "Packing the tarball" pack_dist "$product"
+	step dist "Packing the tarball" pack_dist "$staged/archive"
+	mv "$staged/archive" "$product"
 	;;
 deb)
 	product=$build/softpmu_${version}_amd64.deb
-	step deb "Packing the Debian package" pack_deb "$product"
+	step deb "Packing the Debian package" pack_deb "$staged/archive"
+	mv "$staged/archive" "$product"
 	;;
 esac
 say MADE "$product"

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The model under sanitizers. libFuzzer needs clang, so these have a build directory of their own.
 get_target_property(model_sources model SOURCES)
-list(TRANSFORM model_sources PREPEND ${CMAKE_SOURCE_DIR}/softpmu/)
 list(FILTER model_sources EXCLUDE REGEX statistics)
+list(TRANSFORM model_sources PREPEND ${CMAKE_SOURCE_DIR}/softpmu/)
 find_package(fmt REQUIRED)
 
 function(sanitized_model name sanitizers)

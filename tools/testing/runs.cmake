@@ -15,7 +15,9 @@ host_tests(system_tests system ${on_two_cpus} LABELS system PROCESSORS 2)
 # The longest test goes first, so that the others run beside it.
 host_tests(system_tests system Ours/PerfsBranchTest* LABELS system COST 1000)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
-host_tests(system_tests system Slow* LABELS slow TIMEOUT 3600)
+set(slow_on_two_cpus *SlowSoak*:*SlowNewMachine.Builds*)
+host_tests(system_tests system Slow*-${slow_on_two_cpus} LABELS slow TIMEOUT 3600)
+host_tests(system_tests system ${slow_on_two_cpus} LABELS slow TIMEOUT 3600 PROCESSORS 2)
 
 include(guest_runs.cmake)
 

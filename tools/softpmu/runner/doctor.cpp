@@ -108,7 +108,11 @@ Diagnosis examine_installation(const fs::path& directory) {
 Diagnosis examine_kernel_config(const fs::path& config, const fs::path& directory) {
   const fs::path file = fs::is_directory(config) ? config / ".config" : config;
   const std::string text = read_file(file, kMaxConfigBytes);
-  const std::set<std::string> settings = settings_in(text);
+  std::set<std::string> settings = settings_in(text);
+  // Newer kernels have merged the two, and in older ones only the second selects the first.
+  if (settings.contains("CONFIG_SYSCTL=y")) {
+    settings.insert("CONFIG_PROC_SYSCTL=y");
+  }
   const bool is_arm = settings.contains("CONFIG_ARM64=y");
   if (text.size() > kMaxConfigBytes || (!is_arm && !settings.contains("CONFIG_X86=y"))) {
     throw std::runtime_error(fmt::format(

@@ -33,7 +33,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const Preset preset = shrunk(presets()[choices.below(presets().size())]);
   const ModelOptions options = some_options(choices, preset);
   Fabric fabric(preset);
-  WildGuest(preset, options, 0, fabric).run(choices);
+  WildGuest(preset, options, 0, fabric, WildGuest::registers_of(preset)).run(choices);
   return 0;
 }
 

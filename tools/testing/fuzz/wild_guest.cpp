@@ -2,7 +2,6 @@
 #include "fuzz/wild_guest.h"
 
 #include <map>
-#include <mutex>
 #include <utility>
 
 #include "model/arm_decode.h"
@@ -44,26 +43,6 @@ constexpr auto kArmStart = std::to_array<Write>({
     {sysreg(2, 1, 9, 0, 1), 0x7e0000},
 });
 
-/// One that the processor claims, since a random number would hardly ever be.
-uint32_t some_register(Choices& choices, const Preset& preset, X86Cpu* x86) {
-  static std::mutex mutex;
-  static std::map<std::string_view, std::vector<uint32_t>> by_preset;
-  const std::scoped_lock lock(mutex);
-  std::vector<uint32_t>& claimed = by_preset[preset.name];
-  if (claimed.empty()) {
-    for (const uint32_t base : {0U, 0xc0000000U, 0xc0010000U}) {
-      for (uint32_t reg = base; reg <= base + UINT16_MAX; ++reg) {
-        uint64_t value = 0;
-        if (x86 != nullptr ? x86->read_msr(reg, value) != RegisterAccess::Unclaimed
-                           : base == 0 && ArmCpu::owns(reg)) {
-          claimed.push_back(reg);
-        }
-      }
-    }
-  }
-  return claimed[choices.number(2) % claimed.size()];
-}
-
 /// Often small, or a counter that is about to overflow.
 uint64_t some_value(Choices& choices) {
   const uint64_t value = choices.number(size_t{1} << choices.below(4));
@@ -98,9 +77,30 @@ Preset shrunk(const Preset& preset) {
   return small;
 }
 
+const std::vector<uint32_t>& WildGuest::registers_of(const Preset& preset) {
+  static std::map<std::string_view, std::vector<uint32_t>> by_preset;
+  std::vector<uint32_t>& claimed = by_preset[preset.name];
+  if (claimed.empty()) {
+    // A read can have effects, so this processor is thrown away.
+    const ModelOptions options;
+    Fabric fabric(preset);
+    const WildGuest probe(preset, options, 0, fabric, {});
+    for (const uint32_t base : {0U, 0xc0000000U, 0xc0010000U}) {
+      for (uint32_t reg = base; reg <= base + UINT16_MAX; ++reg) {
+        uint64_t value = 0;
+        if (probe.x86_ != nullptr ? probe.x86_->read_msr(reg, value) != RegisterAccess::Unclaimed
+                                  : base == 0 && ArmCpu::owns(reg)) {
+          claimed.push_back(reg);
+        }
+      }
+    }
+  }
+  return claimed;
+}
+
 WildGuest::WildGuest(const Preset& preset, const ModelOptions& options, unsigned index,
-                     Fabric& fabric)
-    : preset_(preset), top_level_(options.has_el2 ? 2 : 1), level_(top_level_) {
+                     Fabric& fabric, std::span<const uint32_t> registers)
+    : registers_(registers), top_level_(options.has_el2 ? 2 : 1), level_(top_level_) {
   IntelMachine& x86 = *this;
   ArmMachine& arm = *this;
   Emulator& emulator = *this;
@@ -152,7 +152,7 @@ bool WildGuest::write_memory(uint64_t addr, std::span<const uint64_t> words) {
 }
 
 void WildGuest::use_x86_registers(Choices& choices) {
-  const uint32_t msr = some_register(choices, preset_, x86_.get());
+  const uint32_t msr = some_register(choices);
   uint64_t value = some_value(choices);
   const auto apic_offset = static_cast<uint32_t>(choices.number(1) << 4);
   switch (choices.below(8)) {
@@ -180,7 +180,7 @@ void WildGuest::write_arm_register(uint32_t reg, uint64_t value) {
 }
 
 void WildGuest::use_arm_registers(Choices& choices) {
-  const uint32_t reg = some_register(choices, preset_, nullptr);
+  const uint32_t reg = some_register(choices);
   uint64_t value = some_value(choices);
   const unsigned action = choices.below(8);
   if (action == 0) {

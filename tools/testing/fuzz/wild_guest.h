@@ -34,7 +34,12 @@ Preset shrunk(const Preset& preset);
 
 class WildGuest final : IntelMachine, ArmMachine, Emulator {
  public:
-  WildGuest(const Preset& preset, const ModelOptions& options, unsigned index, Fabric& fabric);
+  /// Those that the processor claims, as a random number would hardly ever be one. For one thread
+  /// only: to TSan, a lock here would order the others and hide their races.
+  static const std::vector<uint32_t>& registers_of(const Preset& preset);
+
+  WildGuest(const Preset& preset, const ModelOptions& options, unsigned index, Fabric& fabric,
+            std::span<const uint32_t> registers);
 
   void run(Choices& choices);
   [[nodiscard]] Statistics statistics() const;
@@ -57,6 +62,9 @@ class WildGuest final : IntelMachine, ArmMachine, Emulator {
   void set_pmu_interrupt(bool /*asserted*/) override {}
 
   Core& core() { return x86_ != nullptr ? x86_->core() : arm_->core(); }
+  uint32_t some_register(Choices& choices) {
+    return registers_[choices.number(2) % registers_.size()];
+  }
   void start_sampling();
   void write_arm_register(uint32_t reg, uint64_t value);
   void use_x86_registers(Choices& choices);
@@ -64,7 +72,7 @@ class WildGuest final : IntelMachine, ArmMachine, Emulator {
   void run_block(Choices& choices);
   void take_exception(Choices& choices);
 
-  const Preset& preset_;
+  std::span<const uint32_t> registers_;
   unsigned top_level_;
   unsigned level_;
   uint32_t lvt_ = 0x400;

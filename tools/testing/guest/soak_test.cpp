@@ -41,23 +41,37 @@ class Soak : public ::testing::Test, protected EventGenerator {
  protected:
   void sample_a_family() {
     const bool inherit = one_in(2);
+    // Two groups sample at once, but never take turns: those stops would go uncounted.
+    const bool has_ibs = has_pmu_file("ibs_op", "type");
     const int cpu = one_of({0, 1});
-    const uint64_t filter = branch_filter();
     std::vector<perf_event_attr> attrs;
     std::deque<PerfEvent> events;
-    for (size_t members = 1 + random_() % 3; members > 0; --members) {
-      attrs.push_back(soak_event(events.empty(), filter, inherit));
-      events.emplace_back(
-          attrs.back(),
-          Target{
-              .pid = inherit ? 0 : -1, .cpu = cpu, .group = events.empty() ? -1 : events[0].fd()},
-          Buffer{.pages = size_t{1} << random_() % 8, .may_overflow = true});
+    std::vector<PerfEvent*> leaders;
+    for (const char* ibs_unit : {"ibs_op", "ibs_fetch"}) {
+      const uint64_t filter = branch_filter();
+      Target target{.pid = inherit ? 0 : -1, .cpu = cpu, .group = -1};
+      if (!leaders.empty() && (!has_ibs || one_in(3))) {
+        target.cpu = 1 - cpu;
+      }
+      for (size_t members = 1 + random_() % 3; members > 0; --members) {
+        const bool leads = target.group == -1;
+        attrs.push_back(soak_event(leads, filter, inherit));
+        if (leads && has_ibs) {
+          attrs.back().type = pmu_type(ibs_unit);
+        }
+        events.emplace_back(attrs.back(), target,
+                            Buffer{.pages = size_t{1} << random_() % 8, .may_overflow = true});
+        if (leads) {
+          leaders.push_back(&events.back());
+          target.group = events.back().fd();
+        }
+      }
     }
 
     const uint64_t switches_before = context_switches();
-    events[0].enable();
+    std::ranges::for_each(leaders, &PerfEvent::enable);
     raise_a_family();
-    events[0].disable();
+    std::ranges::for_each(leaders, &PerfEvent::disable);
     const uint64_t stops = 1 + (inherit ? context_switches() - switches_before : 0);
 
     for (size_t index = 0; index < events.size(); ++index) {

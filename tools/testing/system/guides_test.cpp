@@ -15,9 +15,12 @@ using ::testing::HasSubstr;
 
 class Guide : public InScratchDirectory {
  protected:
-  static std::string follow(const std::string& guide, const Words& arguments = {}) {
+  /// perf keeps its build-id cache in `home`, and softpmu's build its own.
+  static std::string follow(const std::string& guide, const Words& arguments = {},
+                            const std::string& home = std::filesystem::current_path()) {
     const std::string path = std::string("PATH=" BUILD_DIR "/bin:") + getenv("PATH");
-    return output_of(Words{"env", path, CHECKOUT "/tools/guides/" + guide} + arguments);
+    return output_of(Words{"env", path, "HOME=" + home, CHECKOUT "/tools/guides/" + guide} +
+                     arguments);
   }
 
   /// The first group of each match.
@@ -79,7 +82,7 @@ TEST_F(SlowGuide, APatchToMainlineChangesTheSamples) {
 }
 
 TEST_F(SlowGuide, ANewPresetHasItsOwnIdentityAndCache) {
-  const std::string out = follow("4-preset.sh", {CHECKOUT});
+  const std::string out = follow("4-preset.sh", {CHECKOUT}, getenv("HOME"));
   EXPECT_THAT(out, HasSubstr("family: 0x19, model: 0xa0"));
   EXPECT_THAT(out, HasSubstr("AMD IBS detected"));
   const std::vector<double> misses = numbers(out, R"("l3_data_misses": (\d+))");

@@ -73,7 +73,7 @@ TEST_F(Install, LeavesAnotherDirectoryOfItsNameAlone) {
 TEST_F(Install, DoctorNamesWhatAKernelConfigurationLacks) {
   EXPECT_THAT(output_of({kSoftpmu, "doctor", "--config", kOurKernel}), HasSubstr("has all"));
   write_file(".config",
-             read_file(kOurKernel) +
+             std::regex_replace(read_file(kOurKernel), std::regex("CONFIG_PROC_SYSCTL=y"), "") +
                  "\r\n# CONFIG_SIGNALFD is not set\r\nCONFIG_9P_FS=m\r\nCONFIG_UNIX=m\r\n");
   const Result result = run({kSoftpmu, "doctor", "--config", "."});
   EXPECT_EQ(result.status, 1);
@@ -132,7 +132,9 @@ TEST_P(SlowNewMachine, BuildsACloneAndRunsTheDemo) {
 }
 
 TEST_P(SlowNewMachine, RunsThePackageAndTheTarballAsAnOrdinaryUser) {
-  const auto pack = [](const char* kind) { return words_of(run({kInstall, kind}).err).back(); };
+  const auto pack = [](const char* kind) {
+    return words_of(output_of({"sh", "-c", R"("$0" "$1" 2>&1)", kInstall, kind})).back();
+  };
   fs::copy(pack("deb"), "softpmu.deb");
   output_of({"zstd", "--decompress", pack("dist"), "-o", "softpmu.tar"});
   fs::copy(kWorkload, ".");

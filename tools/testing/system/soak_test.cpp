@@ -19,7 +19,9 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
                    std::chrono::seconds duration) {
     const bool on_arm = GetParam() == "neoverse-v3";
     Words options{"--cpu", GetParam(), "--kernel",   kernel,      "--smp",
-                  "2",     "--stats",  "stats.json", "--timeout", "1200"};
+                  "2",     "--stats",  "stats.json", "--timeout", "3000"};
+    // A report of UBSAN's sets no taint, so the log must keep everything.
+    options = options + Words{"--append", "log_buf_len=8M"};
     if (GetParam().starts_with("zen")) {
       options = options +
                 Words{"--inject", "late-nmi,empty-nmi,shared-nmi,stop-race,stale-data,invalid-rip"};
