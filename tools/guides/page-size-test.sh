@@ -6,7 +6,8 @@ status=0
 # expect_sizes NUMBER NAME PERF_OPTION...
 expect_sizes() {
 	local sized
-	perf record --quiet -o /tmp/perf.data -e ibs_op// -c 4096 --data-page-size "${@:3}" ls /proc >/dev/null
+	# Without GH, perf 6.12 excludes guests, which mainline's IBS refuses.
+	perf record --quiet -o /tmp/perf.data -e ibs_op//GH -c 4096 --data-page-size "${@:3}" ls /proc >/dev/null
 	sized=$(perf script -i /tmp/perf.data -F data_page_size | grep -cE '4K|2M')
 	echo "# $sized samples have a page size"
 	if ((sized > 0)); then
