@@ -139,10 +139,12 @@ TEST(BrbeFault, NoStackSpansAnExec) {
   });
   size_t after_exec = 0;
   for (const Sample& sample : samples) {
-    if (sample.ip < k1G) {  // only the static program is linked this low
+    // Only the static program is linked this low. An interrupt that skids into the kernel gives 0.
+    if (sample.ip != 0 && sample.ip < k1G) {
       ++after_exec;
       ASSERT_TRUE(
-          std::ranges::none_of(sample.branches, [](auto each) { return in_walk(each.from); }));
+          std::ranges::none_of(sample.branches, [](auto each) { return in_walk(each.from); }))
+          << "at " << std::hex << sample.ip;
     }
   }
   EXPECT_GT(after_exec, 20U);
