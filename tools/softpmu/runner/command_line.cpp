@@ -12,6 +12,7 @@
 
 #include "common/text.h"
 #include "model/ibs_traits.h"
+#include "runner/installation.h"
 
 namespace softpmu {
 namespace {
@@ -130,8 +131,9 @@ void add_run_options(CLI::App& run, RunOptions& options) {
          "--cpu-id", [&options](Text id) { set_cpu_id(id, options); },
          "Make a zen preset claim to be another part, in hexadecimal")
       ->type_name("FAMILY:MODEL[:CAPS]");
-  run.add_option("--kernel", options.kernel,
-                 "ours, stock, mainline, debug, an image or a build directory (ours)")
+  run.add_option(
+         "--kernel", options.kernel,
+         fmt::format("{}, an image or a build directory (ours)", fmt::join(kKernelFlavours, ", ")))
       ->type_name("KERNEL");
   run.add_option_function<std::string>(
          "--perf", [&options](Text file) { options.perf = file; }, "Give the guest another perf")

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <set>
+#include <span>
 #include <sstream>
 #include <stdexcept>
 
@@ -70,7 +71,7 @@ void examine_architecture(const Installation& installation, Diagnosis& diagnosis
     say(problem.empty() ? "ok" : "BROKEN", part.name, problem);
     diagnosis.healthy &= problem.empty();
   }
-  for (const char* flavour : {"stock", "mainline", "debug"}) {
+  for (const char* flavour : std::span(kKernelFlavours).subspan(1)) {
     const bool present = fs::exists(installation.kernel(flavour));
     say(present ? "ok" : "absent", fmt::format("{} kernel", flavour),
         present ? "" : installation.how_to_get(fmt::format("{}-{}", flavour, architecture)));

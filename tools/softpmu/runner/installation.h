@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <string>
 
 #include "model/preset.h"
 
 namespace softpmu {
+
+/// The first comes with every build, and the others when they are first used.
+constexpr std::array kKernelFlavours{"ours", "stock", "mainline", "debug"};
 
 /// The files that `make` put beside the softpmu program, for guests of one architecture.
 class Installation {
@@ -34,7 +39,7 @@ class Installation {
   [[nodiscard]] Path root() const { return is_arm_ ? own("root") : "/"; }
 
   [[nodiscard]] static bool is_kernel_flavour(const std::string& name) {
-    return name == "ours" || name == "stock" || name == "mainline" || name == "debug";
+    return std::ranges::count(kKernelFlavours, name) > 0;
   }
   [[nodiscard]] Path kernel(const std::string& flavour) const {
     return own(flavour) / (is_arm_ ? "Image" : "bzImage");

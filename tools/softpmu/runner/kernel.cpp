@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -42,10 +42,8 @@ constexpr ImageFormat kArmImage{"arm64", "arch/arm64/boot/Image", 0x38, "ARMd"};
 
 void check_image(const fs::path& image, const ImageFormat& format) {
   std::ifstream file(image, std::ios::binary);
-  check(file ? 0 : -1,
-        fmt::format(
-            "--kernel takes ours, stock, mainline, debug, an image or a build directory: '{}'",
-            image.string()));
+  check(file ? 0 : -1, fmt::format("--kernel takes {}, an image or a build directory: '{}'",
+                                   fmt::join(kKernelFlavours, ", "), image.string()));
   std::string magic(4, '\0');
   if (!file.seekg(format.magic_offset).read(magic.data(), 4) || magic != format.magic) {
     throw std::runtime_error(fmt::format(
