@@ -2,6 +2,7 @@
 #include "model/x86_cpu.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/bits.h"
 
@@ -29,23 +30,37 @@ void X86Cpu::raise(uint32_t lvt) {
 
 bool X86Cpu::enters_handler(unsigned vector, uint64_t pc) {
   core_.take_exception(pc);
+  follow_last_return(pc);
+  const bool is_ours = vector == kNmiVector && std::exchange(nmi_raised_, false);
   if (handler_depth_ > 0) {
     ++handler_depth_;
+    nmi_nested_ |= is_ours;
     return false;
   }
-  if (vector != kNmiVector || !nmi_raised_) {
-    return false;
+  if (is_ours) {
+    interrupted_pc_ = pc;
+    begin_handler();
   }
-  nmi_raised_ = false;
+  return is_ours;
+}
+
+void X86Cpu::begin_handler() {
   handler_depth_ = 1;
   handler_.enter();
-  return true;
+}
+
+void X86Cpu::follow_last_return(uint64_t pc) {
+  if (std::exchange(handler_may_repeat_, false) && pc != interrupted_pc_) {
+    begin_handler();
+  }
 }
 
 void X86Cpu::follow_handler(const Block& next) {
+  follow_last_return(core_.block_pc());
   if (next.last.branch == BranchKind::InterruptReturn && handler_depth_ > 0 &&
       --handler_depth_ == 0) {
     handler_.leave(next.count);
+    handler_may_repeat_ = std::exchange(nmi_nested_, false);
   }
   handler_.catch_up(next.last.halts);
 }
@@ -57,7 +72,7 @@ uint64_t X86Cpu::horizon(const Block& next) const {
 
 void X86Cpu::wake_at(uint64_t tick, bool any_unit_enabled) {
   hold_.update(any_unit_enabled, core_.tally().ticks());
-  core_.set_alarm(std::min({tick, hold_.alarm(), handler_.alarm()}));
+  core_.set_alarm(handler_may_repeat_ ? 0 : std::min({tick, hold_.alarm(), handler_.alarm()}));
 }
 
 Statistics X86Cpu::statistics() const {

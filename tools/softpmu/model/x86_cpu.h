@@ -58,11 +58,19 @@ class X86Cpu : protected Monitor {
   Random random_;
 
  private:
+  void begin_handler();
+  /// A fault in a handler lets the next NMI in early. Linux puts that one off, by making the
+  /// handler's last return go to the handler again. `pc` is where the processor is now.
+  void follow_last_return(uint64_t pc);
+
   X86Machine& machine_;
   FeedHold hold_;
   bool nmi_raised_ = false;
   /// How many interrupt returns will end the PMU's handler; 0 outside it.
   unsigned handler_depth_ = 0;
+  uint64_t interrupted_pc_ = 0;
+  bool nmi_nested_ = false;
+  bool handler_may_repeat_ = false;
 };
 
 }  // namespace softpmu

@@ -285,6 +285,40 @@ TEST_F(Amd, InjectedFaultsReallyHappen) {
   }
 }
 
+TEST_F(Amd, AHandlerThatANestedNmiRepeatsIsStillAHandler) {
+  constexpr uint64_t kHandler = 0xffffffff81000000;
+  Block iret(false);
+  iret.append({.length = 2, .branch = BranchKind::InterruptReturn});
+  const auto return_from_interrupt = [&] {
+    cpu_->core().begin_block(iret, kHandler, [](uint64_t) { return std::optional(Page{}); });
+  };
+  const auto take_nmi = [&] {
+    write(kOpCtl, bit(17) | bit(19) | (272 >> 4));
+    run(200);
+    cpu_->take_exception(2, kLoop);
+  };
+  const auto in_handler = [&] {
+    const uint64_t before = cpu_->statistics().register_accesses;
+    read(kOpCtl);
+    return cpu_->statistics().register_accesses > before;
+  };
+
+  // Linux repeats the handler only if it had interrupted the kernel.
+  for (const bool repeats : {true, false}) {
+    take_nmi();
+    take_nmi();
+    return_from_interrupt();
+    return_from_interrupt();
+    if (repeats) {
+      cpu_->core().begin_block(loop_, kHandler, [](uint64_t) { return std::optional(Page{}); });
+      EXPECT_TRUE(in_handler());
+      return_from_interrupt();
+    }
+    run(1);
+    EXPECT_FALSE(in_handler()) << repeats;
+  }
+}
+
 TEST_F(Amd, StillSamplesAfterRandomWrites) {
   constexpr std::array kBases{kFetchCtl, kCounterControl, kGlobalStatus, 0xc0010000U};
   std::mt19937_64 random(4);
