@@ -32,6 +32,23 @@ TEST(IbsAbi, PeriodComesFromTheAttributeOrTheConfigButNotBoth) {
   EXPECT_EQ(open_error(attr), EINVAL);
 }
 
+TEST(IbsAbi, APeriodIsRoundedDownAtOpen) {
+  for (const auto& attr :
+       {ibs_op(0x4d2, PERF_SAMPLE_PERIOD), ibs_fetch(0x4d2, PERF_SAMPLE_PERIOD)}) {
+    EXPECT_EQ(PerfEvent(attr).record([] { count_down(20'000); }).at(0).period, 0x4d0U);
+  }
+}
+
+TEST(IbsAbi, TheIoctlTakesAFrequencyThatWouldBeNoPeriod) {
+  for (perf_event_attr attr : {ibs_op(1000), ibs_fetch(1000)}) {
+    attr.freq = 1;
+    const PerfEvent event(attr);
+    EXPECT_EQ(event.set_period(0), EINVAL);
+    EXPECT_EQ(event.set_period(1), 0);
+    EXPECT_EQ(event.set_period(0x91), 0);
+  }
+}
+
 TEST(IbsAbi, RefusesWhatTheHardwareCannotDo) {
   const auto error_after = [](void (*change)(perf_event_attr&)) {
     perf_event_attr attr = ibs_op(4096);

@@ -56,6 +56,17 @@ TEST_F(IbsFault, APeriodBelowTheMinimumIsRefused) {
   EXPECT_EQ(open_error(ibs_fetch(16)), 0);
 }
 
+TEST_F(IbsFault, APeriodInTheConfigHasTheSameMinimum) {
+  for (const uint64_t steps : {1, 8, 9, 0xffff}) {
+    perf_event_attr op = ibs_op(0);
+    op.config |= steps;
+    EXPECT_EQ(open_error(op), steps < 9 ? EINVAL : 0) << steps;
+    perf_event_attr fetch = ibs_fetch(0);
+    fetch.config |= steps;
+    EXPECT_EQ(open_error(fetch), 0) << steps;
+  }
+}
+
 TEST_F(IbsFault, ARestartNeverProgramsLessThanTheMinimum) {
   PerfEvent event(ibs_op(0x400, PERF_SAMPLE_RAW));
   size_t shortened = 0;
@@ -69,11 +80,17 @@ TEST_F(IbsFault, ARestartNeverProgramsLessThanTheMinimum) {
 }
 
 TEST_F(IbsFault, ThePeriodIoctlIsChecked) {
-  PerfEvent event(ibs_op(4096, PERF_SAMPLE_PERIOD));
-  EXPECT_EQ(event.set_period(0x80), EINVAL);
-  EXPECT_EQ(event.set_period(0x91), EINVAL);
-  EXPECT_EQ(event.set_period(0x2000), 0);
-  EXPECT_EQ(event.record([] { count_down(50'000); }).at(1).period, 0x2000U);
+  for (const auto& [attr, minimum] : {std::pair{ibs_op(4096, PERF_SAMPLE_PERIOD), 0x90},
+                                      std::pair{ibs_fetch(4096, PERF_SAMPLE_PERIOD), 0x10}}) {
+    PerfEvent event(attr);
+    for (const int refused : {0, 1, minimum - 0x10, minimum - 1, minimum + 1, 0x4d2}) {
+      EXPECT_EQ(event.set_period(refused), EINVAL) << refused;
+    }
+    for (const int accepted : {minimum, 0x8000000, 0x2000}) {
+      EXPECT_EQ(event.set_period(accepted), 0) << accepted;
+    }
+    EXPECT_EQ(event.record([] { count_down(50'000); }).at(1).period, 0x2000U);
+  }
 }
 
 TEST_F(IbsFault, FrequencyModeNeverGoesBelowTheMinimum) {
@@ -124,12 +141,20 @@ class IbsInjected : public IbsFault {
       PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_PHYS_ADDR;
 
   void start_and_stop_for(std::chrono::seconds duration) {
-    PerfEvent cycles(
-        make_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 50'021, PERF_SAMPLE_IP));
+    // The counters' driver claims every NMI for a while after one of its own, so only this first
+    // half can show an unknown one.
+    take_turns_for(duration / 2);
+    const PerfEvent cycles(
+        make_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 50'021, PERF_SAMPLE_IP), {},
+        {.pages = 1, .may_overflow = true});
+    cycles.enable();
+    take_turns_for(duration / 2);
+  }
+
+ private:
+  void take_turns_for(std::chrono::seconds duration) {
     std::array ops{PerfEvent(ibs_op(0x1000, kFields)), PerfEvent(ibs_op(0x1000, kFields))};
     std::array fetches{PerfEvent(ibs_fetch(0x400)), PerfEvent(ibs_fetch(0x400))};
-    cycles.enable();
-
     const auto end = std::chrono::steady_clock::now() + duration;
     while (std::chrono::steady_clock::now() < end && !HasFailure()) {
       std::array<size_t, 2> samples{};
@@ -138,12 +163,10 @@ class IbsInjected : public IbsFault {
       }
       EXPECT_GT(samples[0], 10U) << "the op unit has stalled";
       EXPECT_GT(samples[1], 10U) << "the fetch unit has stalled";
-      cycles.drain();
       expect_clean_log();
     }
   }
 
- private:
   void take_turn(PerfEvent& op, PerfEvent& fetch, bool chasing, std::array<size_t, 2>& samples) {
     const bool op_first = random_() % 2 == 0;
     (op_first ? op : fetch).enable();

@@ -105,5 +105,32 @@ TEST(IbsL3Filter, KeepsJustDram) {
   }
 }
 
+TEST(IbsL3Filter, KeepsJustFetchesFromDram) {
+  // Each line of this code jumps to the next, and the last returns.
+  constexpr size_t kSize = 128 * k4K;
+  const Mapping mapping(kSize, k4K);
+  auto* code = static_cast<char*>(mapping.data());
+  for (size_t line = 0; line < kSize; line += 64) {
+    std::copy_n(line + 64 < kSize ? "\xeb\x3e" : "\xc3", 2, code + line);
+  }
+  check(mprotect(code, kSize, PROT_READ | PROT_EXEC), "mprotect");
+  const Mapping evictor(64 * k2M, k2M);
+  for (size_t line = 0; line < 64 * k2M; line += 64) {
+    static_cast<volatile char*>(evictor.data())[line] = 1;
+  }
+
+  perf_event_attr attr = ibs_fetch(256, PERF_SAMPLE_RAW);
+  attr.config |= uint64_t{1} << 59;
+  const auto samples_in_the_code = [&] {
+    return std::ranges::count_if(PerfEvent(attr).record(reinterpret_cast<void (*)()>(code)),
+                                 [code](const Sample& sample) {
+                                   EXPECT_EQ(raw_register(sample, 0) >> 61 & 1, 1U) << "L3Miss";
+                                   return sample.ip - reinterpret_cast<uint64_t>(code) < kSize;
+                                 });
+  };
+  EXPECT_GT(samples_in_the_code(), 10);
+  EXPECT_EQ(samples_in_the_code(), 0) << "now that it is cached";
+}
+
 }  // namespace
 }  // namespace softpmu::testing

@@ -76,7 +76,9 @@ TEST(CommandLine, ReadsNumbersAsPeopleWriteThem) {
 TEST(CommandLine, NamesWhatIsWrong) {
   EXPECT_THAT(refusal({"--smp", "65"}), HasSubstr("from 1 to 64"));
   EXPECT_THAT(refusal({"--seed", "-1"}), HasSubstr("'-1' is not a whole number"));
-  EXPECT_THAT(refusal({"--memory", "2048"}), HasSubstr("128M to 64G"));
+  for (const char* size : {"2048", "127M", "65G"}) {
+    EXPECT_THAT(refusal({"--memory", size}), HasSubstr("128M to 64G"));
+  }
   EXPECT_THAT(refusal({"--memory", "2X"}), HasSubstr("--memory"));
   EXPECT_THAT(refusal({"--timeout", "nan"}), HasSubstr("--timeout"));
   EXPECT_THAT(refusal({"ls"}), HasSubstr("put the command after '--'"));
