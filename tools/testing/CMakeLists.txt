@@ -18,7 +18,8 @@ else()
   set(guest_sources
     guest/ibs_abi_test.cpp guest/ibs_fault_test.cpp guest/ibs_replay_test.cpp
     guest/ibs_sample_test.cpp guest/ibs_unit_test.cpp guest/ibs_user_test.cpp guest/lbr_test.cpp
-    guest/page_fields_test.cpp guest/pebs_fault_test.cpp guest/pebs_test.cpp)
+    guest/memory_map_test.cpp guest/page_fields_test.cpp guest/pebs_fault_test.cpp
+    guest/pebs_test.cpp)
 endif()
 
 add_library(support STATIC

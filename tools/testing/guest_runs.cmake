@@ -28,6 +28,8 @@ endfunction()
 set(big_pages --memory 5G --append "hugepagesz=1G hugepages=1")
 set(options_off --kernel ${LIB_DIR}/x86_64/options-off/bzImage)
 
+guest_test(zen4 memory_map MemoryMap.* --smp 2)
+
 # The core
 set(core SharedSampleData.*:EmptyUserStack.*:Skid.*)
 guest_test(skylake core ${core}:LostRecord.*:KernelPageSize.*)
