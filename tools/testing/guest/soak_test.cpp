@@ -18,8 +18,17 @@ using ::testing::ContainsRegex;
 using ::testing::Not;
 
 constexpr const char* kSecondCpuOnline = "/sys/devices/system/cpu/cpu1/online";
+constexpr unsigned kTicksPerSecond = 250;
 
 volatile sig_atomic_t time_is_up = 0;
+
+/// Where a tick's worth of interrupts takes longer than a tick, nothing else runs. The kernel would
+/// lower its limit by itself, but the time in its handler is hidden from it.
+unsigned samples_per_tick() {
+  const bool is_slowest =
+      has_pmu_file("armv8_pmuv3", "type") && access("/proc/lockdep_stats", F_OK) == 0;
+  return is_slowest ? 10 : 100;
+}
 
 uint64_t context_switches() {
   uint64_t switches = 0;
@@ -42,7 +51,6 @@ class Soak : public ::testing::Test, protected EventGenerator {
   void sample_a_family() {
     const bool inherit = one_in(2);
     // Two groups sample at once, but never take turns: those stops would go uncounted.
-    const bool has_ibs = has_pmu_file("ibs_op", "type");
     const int cpu = one_of({0, 1});
     std::vector<perf_event_attr> attrs;
     std::deque<PerfEvent> events;
@@ -50,13 +58,13 @@ class Soak : public ::testing::Test, protected EventGenerator {
     for (const char* ibs_unit : {"ibs_op", "ibs_fetch"}) {
       const uint64_t filter = branch_filter();
       Target target{.pid = inherit ? 0 : -1, .cpu = cpu, .group = -1};
-      if (!leaders.empty() && (!has_ibs || one_in(3))) {
+      if (!leaders.empty() && (!has_ibs_ || one_in(3))) {
         target.cpu = 1 - cpu;
       }
       for (size_t members = 1 + random_() % 3; members > 0; --members) {
         const bool leads = target.group == -1;
         attrs.push_back(soak_event(leads, filter, inherit));
-        if (leads && has_ibs) {
+        if (leads && has_ibs_) {
           attrs.back().type = pmu_type(ibs_unit);
         }
         events.emplace_back(attrs.back(), target,
@@ -88,8 +96,8 @@ class Soak : public ::testing::Test, protected EventGenerator {
   void print_ledger() const {
     std::printf(
         "ledger {\"delivered\": %lu, \"lost\": %lu, \"stops\": %lu, \"throttles\": %lu, "
-        "\"unplugs\": %lu}\n",
-        delivered_, lost_, stops_, throttles_, unplugs_);
+        "\"unplugs\": %lu, \"samples per tick\": %u}\n",
+        delivered_, lost_, stops_, throttles_, unplugs_, samples_per_tick());
   }
 
  private:
@@ -103,7 +111,7 @@ class Soak : public ::testing::Test, protected EventGenerator {
       attr.sample_period = 144;  // the least that IBS takes
     }
     // IBS filters in software, and keeps no count of what it drops.
-    if (has_pmu_file("ibs_op", "type")) {
+    if (has_ibs_) {
       attr.exclude_kernel = 0;
     }
     return attr;
@@ -130,6 +138,7 @@ class Soak : public ::testing::Test, protected EventGenerator {
     }
   }
 
+  bool has_ibs_ = has_pmu_file("ibs_op", "type");
   uint64_t delivered_ = 0;
   uint64_t lost_ = 0;
   uint64_t stops_ = 0;
@@ -139,7 +148,7 @@ class Soak : public ::testing::Test, protected EventGenerator {
 
 TEST_F(Soak, LeavesACleanLog) {
   signal(SIGUSR1, [](int) { time_is_up = 1; });
-  const SampleRateLimit limit(25'000);
+  const SampleRateLimit limit(kTicksPerSecond * samples_per_tick());
   std::puts("soaking");
   std::fflush(stdout);
   // However slow the host, some of everything must happen.
@@ -147,8 +156,10 @@ TEST_F(Soak, LeavesACleanLog) {
     sample_a_family();
   }
   print_ledger();
-  EXPECT_THAT(output_of({"dmesg"}),
-              Not(ContainsRegex("WARNING|BUG|UBSAN|INFO: (task|rcu)|unknown reason")));
+  EXPECT_THAT(
+      output_of({"dmesg"}),
+      Not(ContainsRegex(
+          "WARNING|BUG|UBSAN|INFO: (task|rcu)|unknown reason|unchecked MSR|irq loop stuck")));
 }
 
 TEST(AfterSoak, TheCheckersAreAliveAndNothingHasLeaked) {

@@ -13,17 +13,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* kEveryIbsFault =
+    "late-nmi,empty-nmi,shared-nmi,stop-race,stale-data,invalid-rip";
+
 class Soak : public SystemTest, public ::testing::WithParamInterface<std::string> {
  protected:
   static void soak(const std::string& kernel, const std::string& suites,
-                   const std::string& ibs_faults, std::chrono::seconds duration) {
+                   std::chrono::seconds duration) {
     const bool on_arm = GetParam() == "neoverse-v3";
     Words options{"--cpu", GetParam(), "--kernel",   kernel,      "--smp",
                   "2",     "--stats",  "stats.json", "--timeout", "3000"};
     // A report of UBSAN's sets no taint, so the log must keep everything.
     options = options + Words{"--append", "log_buf_len=8M"};
     if (GetParam().starts_with("zen")) {
-      options = options + Words{"--inject", ibs_faults};
+      options = options + Words{"--inject", kEveryIbsFault};
     }
     Process guest(in_guest(
         options, {std::string(kPrograms) + (on_arm ? "/arm64" : "/x86_64") + "/guest_tests",
@@ -49,20 +52,16 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
     const double accounted = ledger.at("delivered") + ledger.at("lost");
     // A stop discards the one sample whose interrupt is still on its way.
     EXPECT_GE(accounted, produced - ledger.at("stops"));
-    // The kernel's count of losses includes notices of throttling, two for a hundred samples.
-    EXPECT_LE(accounted, produced + 0.02 * ledger.at("lost"));
+    // The kernel's count of losses includes notices of throttling, two for each tick.
+    EXPECT_LE(accounted, produced + 2 * ledger.at("lost") / ledger.at("samples per tick"));
   }
 };
 
 using SlowSoak = Soak;
 
-// Faults at a stop now and then cause an unknown NMI; testing.rst lists it as an open failure.
-TEST_P(Soak, AccountsForEverySample) { soak("ours", "Soak.*", "stale-data,invalid-rip", 0s); }
+TEST_P(Soak, AccountsForEverySample) { soak("ours", "Soak.*", 0s); }
 
-TEST_P(SlowSoak, TenMinutesUpsetNoChecker) {
-  soak("debug", "Soak.*:AfterSoak.*",
-       "late-nmi,empty-nmi,shared-nmi,stop-race,stale-data,invalid-rip", 10min);
-}
+TEST_P(SlowSoak, TenMinutesUpsetNoChecker) { soak("debug", "Soak.*:AfterSoak.*", 10min); }
 
 const auto kOnePresetForEachDriver = ::testing::Values("zen5", "skylake-server", "neoverse-v3");
 INSTANTIATE_TEST_SUITE_P(On, Soak, kOnePresetForEachDriver, name_from_parameter);
