@@ -13,11 +13,11 @@ NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x
 	debug-x86_64 update series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
-	$(if $(filter test test-full lint test-programs bench soak,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test test-full lint test-programs bench soak conformance,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter dist deb test-full,$(MAKECMDGOALS)),configs/packages-dist.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full bench soak kunit lint series hardware-test stock update help
+.PHONY: all demo test test-full bench soak conformance kunit lint series hardware-test stock update help
 .PHONY: install dist deb clean clean-cache
 .PHONY: packages linux-source qemu-source root-source newest-perf mainline-source test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
@@ -41,6 +41,11 @@ test-full: all newest-perf mainline-source test-programs ## Run the slow tests a
 
 soak: all debug-x86_64 debug-arm64 test-programs ## Stress each driver for ten minutes, on the debug kernels
 	scripts/test.sh --tests-regex SlowSoak --verbose
+
+conformance: stock stock-arm64 mainline-x86_64 mainline-arm64
+conformance: all test-programs ## Run perf's own tests on each preset and kernel, and write the table
+	build/tests/x86_64/conformance
+	cp build/conformance/conformance.rst Documentation/softpmu/
 
 bench: all stock mainline-arm64 ## Measure the drivers' cost and the model's speed
 	scripts/build-tools.sh x86_64 'Building the benchmark' bench-programs

@@ -64,7 +64,8 @@ target_link_libraries(unit_tests PRIVATE runner support GTest::gmock_main)
 
 add_executable(system_tests
   system/accuracy_test.cpp system/bench_test.cpp system/branch_stack_test.cpp
-  system/build_test.cpp system/disassembly.cpp system/guides_test.cpp system/install_test.cpp
+  system/build_test.cpp system/conformance_test.cpp system/disassembly.cpp
+  system/guides_test.cpp system/install_test.cpp
   system/intel_test.cpp system/mem_report_test.cpp system/ordinary_user_test.cpp
   system/perf_tool_test.cpp system/replay_test.cpp system/run_test.cpp system/soak_test.cpp
   system/terminal_test.cpp system/topology_test.cpp)
@@ -85,6 +86,11 @@ find_package(CLI11 REQUIRED)
 target_link_libraries(bench PRIVATE
   support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
 
+add_executable(conformance conformance/main.cpp conformance/suite.cpp conformance/table.cpp)
+target_compile_definitions(conformance PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
+target_link_libraries(conformance PRIVATE
+  support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
+
 add_dependencies(bench-programs bench without_model)
-add_dependencies(test-programs dump_ibs guide_programs unit_tests system_tests)
+add_dependencies(test-programs conformance dump_ibs guide_programs unit_tests system_tests)
 include(runs.cmake)

@@ -97,6 +97,7 @@ guest_test(haswell pebs_fault_format_2 PebsFault.*:PebsFormat2Fault.*)
 guest_test(skylake pebs_late_interrupt PebsLateInterrupt.* --skid 1000000)
 fails_on_stock(skylake pebs_fault
   OrderedDrain.Time*:PebsFault.*Elapsed:PebsFault.ALarge*:PebsFault.User*:PebsFault.Waiting*)
+fails_on_stock(skylake pebs_format_3_fault PebsFormat3Fault.AGroupRead*)
 fails_on_stock(haswell pebs_format_2_fault PebsFormat2Fault.A*)
 fails_on_stock(skylake pebs_late_interrupt PebsLateInterrupt.* --skid 1000000)
 guest_test(skylake pebs_with_options_off ${skylake} ${options_off})

@@ -8,15 +8,16 @@ function(host_tests program prefix filter)
 endfunction()
 
 host_tests(unit_tests unit * LABELS unit)
-# Some have two threads that must really run at once, and in the last perf has 5 s to start.
-set(on_two_cpus *FalseSharing*:*TestDataSymbol)
+# Some have threads or guests that must really run at once, and in the last perf has 5 s to start.
+set(on_two_cpus *FalseSharing*:*EightRuns*:*TestDataSymbol)
 host_tests(system_tests system -Slow*:Build.*:*PerfsBranchTest*:${on_two_cpus} LABELS system)
 host_tests(system_tests system ${on_two_cpus} LABELS system PROCESSORS 2)
 # The longest test goes first, so that the others run beside it.
 host_tests(system_tests system Ours/PerfsBranchTest* LABELS system COST 1000)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
 set(slow_on_two_cpus *SlowSoak*:*SlowNewMachine.Builds*)
-host_tests(system_tests system Slow*-${slow_on_two_cpus} LABELS slow TIMEOUT 3600)
+host_tests(system_tests system Slow*-${slow_on_two_cpus}:SlowConformance.* LABELS slow TIMEOUT 3600)
+host_tests(system_tests system SlowConformance.* LABELS slow TIMEOUT 14400 PROCESSORS 2)
 host_tests(system_tests system ${slow_on_two_cpus} LABELS slow TIMEOUT 3600 PROCESSORS 2)
 
 include(guest_runs.cmake)

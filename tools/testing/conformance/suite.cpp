@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "conformance/suite.h"
+
+#include <algorithm>
+#include <regex>
+#include <utility>
+
+namespace softpmu::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Some tests write to their directory, which is much faster in the guest's own /tmp.
+constexpr const char* kPerfTest = R"(cd /tmp && HOME=/tmp exec perf test "$@" 2>&1)";
+
+struct Case {
+  /// As perf numbers it: "7" or "7.2".
+  std::string label;
+  std::string name;
+};
+
+struct Test {
+  std::string number;
+  std::string name;
+  std::vector<Case> cases;
+};
+
+Words perf_test(const Guest& guest, const fs::path& directory, const Words& arguments) {
+  // The caller's environment, with its locale and search path, would change the verdicts.
+  return Words{"env", "-i", "-C", directory, "PATH=/usr/sbin:/usr/bin"} +
+         Words{BUILD_DIR "/bin/softpmu", "run", "--cpu", guest.preset, "--kernel", guest.kernel} +
+         Words{"--smp", "2", "--timeout", "3600", "--", "sh", "-c", kPerfTest, "sh"} + arguments;
+}
+
+std::vector<Test> parse_list(const std::string& list) {
+  const std::regex entry(R"( *((\d+)(\.\d+)?): (.*?) *)");
+  std::vector<Test> tests;
+  for (const std::string& line : lines_of(list)) {
+    std::smatch match;
+    if (!std::regex_match(line, match, entry)) {
+      continue;
+    }
+    if (match[3].matched) {
+      Test& test = tests.at(tests.size() - 1);
+      std::erase_if(test.cases, [&](const Case& each) { return each.label == test.number; });
+      test.cases.push_back({match[1], test.name + ": " + match[4].str()});
+    } else {
+      tests.push_back({match[2], match[4], {{match[1], match[4]}}});
+    }
+  }
+  return tests;
+}
+
+/// By label.
+std::map<std::string, Outcome> parse_log(const std::string& log) {
+  const std::regex verdict(R"( {0,2}([\d.]+): .*: (Ok|FAILED!|Skip(?: \((.*)\))?))");
+  // std::regex recurses for each character, and some tests print whole files on a line.
+  constexpr size_t kLongestVerdict = 200;
+  std::map<std::string, Outcome> outcomes;
+  std::string output;
+  for (const std::string& line : lines_of(log)) {
+    output += line + "\n";
+    std::smatch match;
+    if (line.size() <= kLongestVerdict && std::regex_match(line, match, verdict)) {
+      const Verdict unless_passed = match[2] == "FAILED!" ? Verdict::Failed : Verdict::Skipped;
+      outcomes[match[1]] = {match[2] == "Ok" ? Verdict::Passed : unless_passed, match[3],
+                            std::exchange(output, "")};
+    }
+  }
+  return outcomes;
+}
+
+bool is_selected(const Test& test, const Selection& selection) {
+  return selection.wanted.empty() ||
+         std::ranges::any_of(selection.wanted, [&](const std::string& word) {
+           return test.name.find(word) != std::string::npos;
+         });
+}
+
+}  // namespace
+
+Outcomes run_suite(const Guest& guest, const Selection& selection, const fs::path& logs) {
+  fs::create_directories(logs);
+  if (!fs::exists(logs / "list")) {
+    write_file(logs / "list", output_of(perf_test(guest, logs, {"list"})));
+  }
+  Outcomes outcomes;
+  Words numbers;
+  std::vector<Case> cases;
+  for (const Test& test : parse_list(read_file(logs / "list"))) {
+    if (selection.wanted.empty() && std::ranges::count(selection.left_out, test.name) > 0) {
+      outcomes[test.name] = {};
+    } else if (is_selected(test, selection)) {
+      numbers.push_back(test.number);
+      cases.insert(cases.end(), test.cases.begin(), test.cases.end());
+    }
+  }
+  if (numbers.empty()) {
+    return outcomes;
+  }
+
+  if (!fs::exists(logs / "log")) {
+    const Result result = run(perf_test(guest, logs, Words{"-S", "-vv"} + numbers));
+    write_file(logs / "log", result.out + result.err);
+  }
+  const std::string log = read_file(logs / "log");
+  const std::map<std::string, Outcome> verdicts = parse_log(log);
+  for (const auto& [label, name] : cases) {
+    outcomes[name] =
+        verdicts.contains(label) ? verdicts.at(label) : Outcome{Verdict::Failed, "", ""};
+  }
+  if (const size_t complaint = log.find("\nsoftpmu: "); complaint != std::string::npos) {
+    outcomes["The guest itself"] = {Verdict::Failed, "", log.substr(complaint)};
+  }
+  return outcomes;
+}
+
+}  // namespace softpmu::testing

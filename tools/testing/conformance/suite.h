@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Runs perf's own test suite in a guest, and reads what it left.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "support/process.h"
+
+namespace softpmu::testing {
+
+struct Guest {
+  std::string preset;
+  std::string kernel;
+
+  auto operator<=>(const Guest&) const = default;
+  [[nodiscard]] std::string name() const { return preset + "-" + kernel; }
+};
+
+struct Selection {
+  /// Only the tests with one of these in their names; all of them if there is none.
+  Words wanted;
+  /// Whole names of tests that run only if they are wanted.
+  Words left_out;
+};
+
+enum class Verdict : uint8_t { Passed, Skipped, Failed, NotRun };
+
+struct Outcome {
+  Verdict verdict = Verdict::NotRun;
+  /// What perf printed beside a skip, if anything.
+  std::string remark;
+  std::string output;
+};
+
+/// By name. A subtest's is "test: subtest".
+using Outcomes = std::map<std::string, Outcome>;
+
+/// Runs the tests, unless the directory has their log already. A test with no verdict has failed,
+/// and a guest that warns, panics or runs out of time adds a failure of its own.
+Outcomes run_suite(const Guest& guest, const Selection& selection,
+                   const std::filesystem::path& logs);
+
+}  // namespace softpmu::testing

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "conformance/table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <regex>
+#include <set>
+
+namespace softpmu::testing {
+namespace {
+
+constexpr const char* kIntroduction = R"(.. SPDX-License-Identifier: GPL-2.0-only
+
+===========
+Conformance
+===========
+
+``make conformance`` writes this page from perf 6.12's own test suite, which it runs as root in a
+guest with two CPUs. A subtest counts as a test. The command fails if ``stock`` passes a test that
+``ours`` does not, or if a result below has no reason. `testing.rst <testing.rst>`_ says how to run
+a part of it.
+
+)";
+
+const char* name_of(Verdict verdict) {
+  return std::to_array({"passed", "skipped", "failed", "not run"}).at(static_cast<size_t>(verdict));
+}
+
+std::string totals(const Results& results) {
+  std::string text = "Preset           Kernel    Passed  Skipped  Failed  Not run\n";
+  const std::string rule = "===============  ========  ======  =======  ======  =======\n";
+  text = rule + text + rule;
+  for (const auto& [guest, outcomes] : results) {
+    std::array<unsigned, 4> counts{};
+    for (const auto& entry : outcomes) {
+      ++counts.at(static_cast<size_t>(entry.second.verdict));
+    }
+    text += fmt::format("{:17}{:10}{:6}{:9}{:8}{:9}\n", guest.preset, guest.kernel, counts[0],
+                        counts[1], counts[2], counts[3]);
+  }
+  return text + rule;
+}
+
+/// Names the guests as briefly as it can, given all those that have the test.
+std::string describe(const std::set<Guest>& guests, const std::set<Guest>& all) {
+  if (guests == all) {
+    return "everywhere";
+  }
+  const auto kernels_of = [](const std::set<Guest>& among, const std::string& preset) {
+    Words kernels;
+    for (const Guest& guest : among) {
+      if (guest.preset == preset) {
+        kernels.push_back(guest.kernel);
+      }
+    }
+    return kernels;
+  };
+  std::map<std::string, std::set<std::string>> presets_by_kernels;
+  for (const Guest& guest : guests) {
+    const Words kernels = kernels_of(guests, guest.preset);
+    const std::string suffix = kernels == kernels_of(all, guest.preset)
+                                   ? ""
+                                   : fmt::format(" ({})", fmt::join(kernels, ", "));
+    presets_by_kernels[suffix].insert(guest.preset);
+  }
+  Words parts;
+  for (const auto& [suffix, presets] : presets_by_kernels) {
+    parts.push_back(fmt::format("{}{}", fmt::join(presets, ", "), suffix));
+  }
+  return fmt::format("on {}", fmt::join(parts, "; "));
+}
+
+std::string plain(const std::string& text) {
+  return std::regex_replace(text, std::regex(R"([*`|\\]|_\b)"), R"(\$&)");
+}
+
+std::string exceptions(const Results& results, const Reasons& reasons) {
+  std::map<std::string, std::set<Guest>> having;
+  std::map<std::string, std::map<std::pair<std::string, Verdict>, std::set<Guest>>> groups;
+  for (const auto& [guest, outcomes] : results) {
+    for (const auto& [test, outcome] : outcomes) {
+      having[test].insert(guest);
+      if (outcome.verdict != Verdict::Passed) {
+        groups[reasons.reason_for(test, outcome)][{test, outcome.verdict}].insert(guest);
+      }
+    }
+  }
+  std::string text;
+  for (const auto& [reason, group] : groups) {
+    text += fmt::format("\n{}\n\n", reason.empty() ? "**No known reason.**" : reason);
+    for (const auto& [key, guests] : group) {
+      const auto& [test, verdict] = key;
+      text += fmt::format("- *{}*: {} {}\n", plain(test), name_of(verdict),
+                          describe(guests, having.at(test)));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Reasons::Reasons(const std::filesystem::path& file) {
+  for (const auto& item : nlohmann::json::parse(read_file(file))) {
+    Entry entry{item.at("reason"), {}, item.value("left out", Words{})};
+    for (const auto& pair : item.value("evidence", nlohmann::json::array())) {
+      entry.evidence.emplace(pair.at(0), pair.at(1));
+    }
+    entries_.push_back(std::move(entry));
+  }
+}
+
+Words Reasons::left_out() const {
+  Words tests;
+  for (const Entry& entry : entries_) {
+    tests = tests + entry.left_out;
+  }
+  return tests;
+}
+
+std::string Reasons::reason_for(const std::string& test, const Outcome& outcome) const {
+  for (const Entry& entry : entries_) {
+    const auto [first, last] = entry.evidence.equal_range(test);
+    if ((outcome.verdict == Verdict::NotRun && std::ranges::count(entry.left_out, test) > 0) ||
+        std::any_of(first, last, [&](const auto& pair) {
+          return outcome.output.find(pair.second) != std::string::npos;
+        })) {
+      return entry.reason;
+    }
+  }
+  return outcome.remark.empty() ? "" : fmt::format("perf says: {}.", plain(outcome.remark));
+}
+
+Words objections(const Results& results, const Reasons& reasons) {
+  Words lines;
+  for (const auto& [guest, outcomes] : results) {
+    const auto stock = results.find({guest.preset, "stock"});
+    for (const auto& [test, outcome] : outcomes) {
+      if (outcome.verdict == Verdict::Passed) {
+        continue;
+      }
+      const std::string what =
+          fmt::format("{}: '{}' {}", guest.name(), test, name_of(outcome.verdict));
+      if (guest.kernel == "ours" && stock != results.end() && stock->second.contains(test) &&
+          stock->second.at(test).verdict == Verdict::Passed) {
+        lines.push_back(what + ", but passed on stock");
+      }
+      if (reasons.reason_for(test, outcome).empty()) {
+        lines.push_back(what + " for no known reason");
+      }
+    }
+  }
+  return lines;
+}
+
+std::string page(const Results& results, const Reasons& reasons) {
+  return kIntroduction + totals(results) +
+         "\nWhat does not pass, by reason\n=============================\n" +
+         exceptions(results, reasons);
+}
+
+}  // namespace softpmu::testing

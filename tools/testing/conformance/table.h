@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "conformance/suite.h"
+
+namespace softpmu::testing {
+
+/// Why tests do not pass. A reason holds only for output that has its evidence.
+class Reasons {
+ public:
+  explicit Reasons(const std::filesystem::path& file);
+
+  /// The tests with a reason that needs no evidence, because they are never started.
+  [[nodiscard]] Words left_out() const;
+  /// Empty if neither the file nor perf has one.
+  [[nodiscard]] std::string reason_for(const std::string& test, const Outcome& outcome) const;
+
+ private:
+  struct Entry {
+    std::string reason;
+    /// By the test's name.
+    std::multimap<std::string, std::string> evidence;
+    Words left_out;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+using Results = std::map<Guest, Outcomes>;
+
+/// One line for each test that only stock passes, and for each result that has no reason.
+Words objections(const Results& results, const Reasons& reasons);
+
+/// In reStructuredText.
+std::string page(const Results& results, const Reasons& reasons);
+
+}  // namespace softpmu::testing

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The conformance table: a real run, and how it judges logs that were made for the purpose.
+#include <gmock/gmock.h>
+
+#include "system/softpmu.h"
+
+namespace softpmu::testing {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+
+constexpr const char* kConformance = BUILD_DIR "/tests/x86_64/conformance";
+
+class Conformance : public SystemTest {
+ protected:
+  static Result on_zen4(const Words& arguments) {
+    return run(Words{kConformance, "--cpu", "zen4", "--kernel", "ours,stock", "--logs", "logs"} +
+               arguments);
+  }
+
+  /// Each log is that of one test with two subtests.
+  static Result judge(const std::string& ours, const std::string& stock) {
+    for (const auto& [directory, log] :
+         {std::pair{"logs/zen4-ours/", ours}, std::pair{"logs/zen4-stock/", stock}}) {
+      std::filesystem::create_directories(directory);
+      write_file(std::string(directory) + "list", "  7: Fruit\n  7.1: Apple\n  7.2: Pear\n");
+      write_file(std::string(directory) + "log", log);
+    }
+    return on_zen4({"--resume"});
+  }
+
+  static std::string table() { return read_file("logs/conformance.rst"); }
+};
+
+using SlowConformance = SystemTest;
+
+TEST_F(Conformance, OursAndStockPassThreeOfPerfsTests) {
+  const Result result = on_zen4({"--jobs", "1", "Sample parsing", "AMD IBS via core pmu"});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_THAT(table(), ContainsRegex("zen4 +ours +3 +0 +0 +0\nzen4 +stock +3 +0 +0 +0\n"));
+}
+
+TEST_F(Conformance, ObjectsToWhatOnlyStockPasses) {
+  const Result result = judge("  7.1: Apple : Ok\n  7.2: Pear : Skip (not ripe)\n",
+                              "  7.1: Apple : Ok\n  7.2: Pear : Ok\n");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("zen4-ours: 'Fruit: Pear' skipped, but passed on stock"));
+  EXPECT_THAT(table(), HasSubstr("not ripe.\n\n- *Fruit: Pear*: skipped on zen4 (ours)\n"));
+}
+
+TEST_F(Conformance, ATestWithNoVerdictHasFailedAndNeedsAReason) {
+  const Result result = judge("  7.1: Apple : Ok\n", "  7.1: Apple : Ok\n  7.2: Pear : FAILED!\n");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("zen4-ours: 'Fruit: Pear' failed for no known reason"));
+  EXPECT_THAT(table(), HasSubstr("- *Fruit: Pear*: failed everywhere\n"));
+}
+
+TEST_F(Conformance, ObjectsToAWarningEvenIfEveryTestPassed) {
+  const std::string passed = "  7.1: Apple : Ok\n  7.2: Pear : Ok\n";
+  const Result result = judge(passed + "softpmu: the guest's kernel warned\n", passed);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("zen4-ours: 'The guest itself' failed for no known reason"));
+}
+
+TEST_F(SlowConformance, OursPassesAllThatStockPasses) {
+  const Result result = run({kConformance, "--logs", "logs"});
+  EXPECT_EQ(result.status, 0) << result;
+}
+
+}  // namespace
+}  // namespace softpmu::testing
