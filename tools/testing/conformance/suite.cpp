@@ -10,6 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kSoftpmu = BUILD_DIR "/bin/softpmu";
 // Some tests write to their directory, which is much faster in the guest's own /tmp.
 constexpr const char* kPerfTest = R"(cd /tmp && HOME=/tmp exec perf test "$@" 2>&1)";
 
@@ -28,7 +29,7 @@ struct Test {
 Words perf_test(const Guest& guest, const fs::path& directory, const Words& arguments) {
   // The caller's environment, with its locale and search path, would change the verdicts.
   return Words{"env", "-i", "-C", directory, "PATH=/usr/sbin:/usr/bin"} +
-         Words{BUILD_DIR "/bin/softpmu", "run", "--cpu", guest.preset, "--kernel", guest.kernel} +
+         Words{kSoftpmu, "run", "--cpu", guest.preset, "--kernel", guest.kernel} +
          Words{"--smp", "2", "--timeout", "3600", "--", "sh", "-c", kPerfTest, "sh"} + arguments;
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <tuple>
 
 #include "support/process.h"
 
@@ -15,7 +16,10 @@ struct Guest {
   std::string preset;
   std::string kernel;
 
-  auto operator<=>(const Guest&) const = default;
+  bool operator==(const Guest&) const = default;
+  bool operator<(const Guest& other) const {
+    return std::tie(preset, kernel) < std::tie(other.preset, other.kernel);
+  }
   [[nodiscard]] std::string name() const { return preset + "-" + kernel; }
 };
 
