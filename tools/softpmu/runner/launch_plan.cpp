@@ -222,7 +222,13 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
 
   add("-display", "none");
   add("-accel", "tcg,thread=multi");
-  std::string cpu(preset_named(options.cpu).qemu_cpu);
+  const Preset& preset = preset_named(options.cpu);
+  std::string cpu(preset.qemu_cpu);
+  if (preset.intel.version != 0) {
+    // perf's metrics take the TSC's rate from the end of an Intel processor's name.
+    cpu += fmt::format(",model-id=Intel Processor ({:.19}) @ {:.2f}GHz", preset.name,
+                       static_cast<double>(host.tsc_khz) / 1e6);
+  }
   if (options.cpu_id) {
     cpu += fmt::format(",family={},model={}", options.cpu_id->family, options.cpu_id->model);
   }

@@ -34,6 +34,11 @@ TEST_F(Intel, TheStockKernelKnowsEachPreset) {
   EXPECT_THAT(output_of({kSoftpmu, "cpus"}), ContainsRegex("Sapphire Rapids.\n[^\n]*no PEBS"));
 }
 
+TEST_F(Intel, PerfFindsTheTscRateForItsMetrics) {
+  EXPECT_THAT(output_of(in_guest(kSkylake, {"sh", "-c", "perf test 'Simple expression' 2>&1"})),
+              ContainsRegex("Simple expression parser +: Ok"));
+}
+
 TEST_F(Intel, StockAndOursGiveTheSameLoadSamples) {
   for (const std::string cpu : {"haswell", "skylake"}) {
     std::map<std::string, std::map<Words, double>> kinds;
