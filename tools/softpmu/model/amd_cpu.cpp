@@ -241,6 +241,7 @@ void AmdCpu::watched_op_aborted() {
 void AmdCpu::watched_fetch_done(const Access& fetch) {
   if (fetch_unit_.on_fetch(fetch)) {
     ++statistics_.ibs_fetch_samples;
+    statistics_.ibs_kernel_fetch_samples += fetch.addr >> 63;
     schedule_ibs_interrupt(fetch_interrupt_due_);
     set_alarm();
   }

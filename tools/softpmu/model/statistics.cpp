@@ -18,6 +18,7 @@ Json counts_of(const Statistics& cpu) {
       {"handler_instructions", cpu.handler_instructions},
       {"ibs_op_samples", cpu.ibs_op_samples},
       {"ibs_fetch_samples", cpu.ibs_fetch_samples},
+      {"ibs_kernel_fetch_samples", cpu.ibs_kernel_fetch_samples},
       {"pebs_samples", cpu.pebs_samples},
       {"pebs_records", cpu.pebs_records},
       {"pebs_records_at_interrupts", cpu.pebs_records_at_interrupts},

@@ -15,6 +15,7 @@ struct Statistics {
   Tally tally;
   uint64_t ibs_op_samples = 0;
   uint64_t ibs_fetch_samples = 0;
+  uint64_t ibs_kernel_fetch_samples = 0;
   uint64_t pebs_records = 0;
   /// A record is a sample for each counter that triggered it.
   uint64_t pebs_samples = 0;

@@ -55,7 +55,7 @@ class Soak : public ::testing::Test, protected EventGenerator {
     std::vector<perf_event_attr> attrs;
     std::deque<PerfEvent> events;
     std::vector<PerfEvent*> leaders;
-    for (const char* ibs_unit : {"ibs_op", "ibs_fetch"}) {
+    for (const std::string ibs_unit : {"ibs_op", "ibs_fetch"}) {
       const uint64_t filter = branch_filter();
       Target target{.pid = inherit ? 0 : -1, .cpu = cpu, .group = -1};
       if (!leaders.empty() && (!has_ibs_ || one_in(3))) {
@@ -66,6 +66,8 @@ class Soak : public ::testing::Test, protected EventGenerator {
         attrs.push_back(soak_event(leads, filter, inherit));
         if (leads && has_ibs_) {
           attrs.back().type = pmu_type(ibs_unit);
+          // The driver keeps no count of what it filters, but the model counts kernel fetches.
+          attrs.back().exclude_kernel = ibs_unit == "ibs_fetch" ? 1 : 0;
         }
         events.emplace_back(attrs.back(), target,
                             Buffer{.pages = size_t{1} << random_() % 8, .may_overflow = true});
@@ -109,10 +111,6 @@ class Soak : public ::testing::Test, protected EventGenerator {
     attr.sample_type |= inherit ? PERF_SAMPLE_TID : 0;
     if (attr.type != PERF_TYPE_SOFTWARE && one_in(5)) {
       attr.sample_period = 144;  // the least that IBS takes
-    }
-    // IBS filters in software, and keeps no count of what it drops.
-    if (has_ibs_) {
-      attr.exclude_kernel = 0;
     }
     return attr;
   }

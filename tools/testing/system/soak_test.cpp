@@ -21,11 +21,12 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
   static void soak(const std::string& kernel, const std::string& suites,
                    std::chrono::seconds duration) {
     const bool on_arm = GetParam() == "neoverse-v3";
+    const bool has_ibs = GetParam().starts_with("zen");
     Words options{"--cpu", GetParam(), "--kernel",   kernel,      "--smp",
                   "2",     "--stats",  "stats.json", "--timeout", "3000"};
     // A report of UBSAN's sets no taint, so the log must keep everything.
     options = options + Words{"--append", "log_buf_len=8M"};
-    if (GetParam().starts_with("zen")) {
+    if (has_ibs) {
       options = options + Words{"--inject", kEveryIbsFault};
     }
     Process guest(in_guest(
@@ -38,22 +39,24 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
     ASSERT_EQ(result.status, 0) << result;
 
     const std::string line = lines_of(result.out.substr(result.out.find('{'))).at(0);
-    const auto produced =
-        nlohmann::json::parse(read_file("stats.json")).at("samples").get<double>();
-    std::cout << "produced " << std::llround(produced) << ", " << line << "\n";
-    expect_balance(produced, nlohmann::json::parse(line));
+    const auto model = nlohmann::json::parse(read_file("stats.json"));
+    const auto produced = model.at("samples").get<uint64_t>();
+    const auto filtered = model.at("ibs_kernel_fetch_samples").get<uint64_t>();
+    std::cout << "produced " << produced << ", filtered " << filtered << ", " << line << "\n";
+    EXPECT_EQ(filtered > 0, has_ibs);
+    expect_balance(static_cast<double>(produced - filtered), nlohmann::json::parse(line));
   }
 
  private:
-  static void expect_balance(double produced, const std::map<std::string, double>& ledger) {
+  static void expect_balance(double wanted, const std::map<std::string, double>& ledger) {
     for (const auto& entry : ledger) {
       EXPECT_GT(entry.second, 0) << entry.first;
     }
     const double accounted = ledger.at("delivered") + ledger.at("lost");
     // A stop discards the one sample whose interrupt is still on its way.
-    EXPECT_GE(accounted, produced - ledger.at("stops"));
+    EXPECT_GE(accounted, wanted - ledger.at("stops"));
     // The kernel's count of losses includes notices of throttling, two for each tick.
-    EXPECT_LE(accounted, produced + 2 * ledger.at("lost") / ledger.at("samples per tick"));
+    EXPECT_LE(accounted, wanted + 2 * ledger.at("lost") / ledger.at("samples per tick"));
   }
 };
 
