@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 constexpr const char* kSoftpmu = BUILD_DIR "/bin/softpmu";
 // Some tests write to their directory, which is much faster in the guest's own /tmp.
 constexpr const char* kPerfTest = R"(cd /tmp && HOME=/tmp exec perf test "$@" 2>&1)";
+constexpr const char* kUntilItPasses = R"(cd /tmp && for try in $(seq "$2"); do
+  perf test -S -vv "$1" 2>&1 | tee log; ! grep -q ': Ok$' log || break; done)";
 
 struct Case {
   /// As perf numbers it: "7" or "7.2".
@@ -26,11 +28,12 @@ struct Test {
   std::vector<Case> cases;
 };
 
-Words perf_test(const Guest& guest, const fs::path& directory, const Words& arguments) {
+Words in_guest(const Guest& guest, const fs::path& directory, const char* script,
+               const Words& arguments) {
   // The caller's environment, with its locale and search path, would change the verdicts.
   return Words{"env", "-i", "-C", directory, "PATH=/usr/sbin:/usr/bin"} +
          Words{kSoftpmu, "run", "--cpu", guest.preset, "--kernel", guest.kernel} +
-         Words{"--smp", "2", "--timeout", "3600", "--", "sh", "-c", kPerfTest, "sh"} + arguments;
+         Words{"--smp", "2", "--timeout", "3600", "--", "sh", "-c", script, "sh"} + arguments;
 }
 
 std::vector<Test> parse_list(const std::string& list) {
@@ -78,12 +81,21 @@ bool is_selected(const Test& test, const Selection& selection) {
          });
 }
 
+Outcome retry_racy_test(const Guest& guest, const fs::path& logs) {
+  if (!fs::exists(logs / "retries")) {
+    write_file(logs / "retries", output_of(in_guest(guest, logs, kUntilItPasses,
+                                                    {kRacyTest, std::to_string(kRacyTestTries)})));
+  }
+  const std::map<std::string, Outcome> last = parse_log(read_file(logs / "retries"));
+  return last.empty() ? Outcome{Verdict::Failed, "", ""} : last.begin()->second;
+}
+
 }  // namespace
 
 Outcomes run_suite(const Guest& guest, const Selection& selection, const fs::path& logs) {
   fs::create_directories(logs);
   if (!fs::exists(logs / "list")) {
-    write_file(logs / "list", output_of(perf_test(guest, logs, {"list"})));
+    write_file(logs / "list", output_of(in_guest(guest, logs, kPerfTest, {"list"})));
   }
   Outcomes outcomes;
   Words numbers;
@@ -101,7 +113,7 @@ Outcomes run_suite(const Guest& guest, const Selection& selection, const fs::pat
   }
 
   if (!fs::exists(logs / "log")) {
-    const Result result = run(perf_test(guest, logs, Words{"-S", "-vv"} + numbers));
+    const Result result = run(in_guest(guest, logs, kPerfTest, Words{"-S", "-vv"} + numbers));
     write_file(logs / "log", result.out + result.err);
   }
   const std::string log = read_file(logs / "log");
@@ -109,6 +121,9 @@ Outcomes run_suite(const Guest& guest, const Selection& selection, const fs::pat
   for (const auto& [label, name] : cases) {
     outcomes[name] =
         verdicts.contains(label) ? verdicts.at(label) : Outcome{Verdict::Failed, "", ""};
+  }
+  if (outcomes.contains(kRacyTest) && outcomes.at(kRacyTest).verdict == Verdict::Failed) {
+    outcomes.at(kRacyTest) = retry_racy_test(guest, logs);
   }
   if (const size_t complaint = log.find("\nsoftpmu: "); complaint != std::string::npos) {
     outcomes["The guest itself"] = {Verdict::Failed, "", log.substr(complaint)};

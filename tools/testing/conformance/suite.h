@@ -39,6 +39,11 @@ struct Outcome {
   std::string output;
 };
 
+/// The child's exit wakes this test, which then polls only 1000 times for the SIGCHLD that follows.
+/// It loses that race on any kernel, so it has several tries.
+constexpr const char* kRacyTest = "Number of exit events of a simple workload";
+constexpr int kRacyTestTries = 20;
+
 /// By name. A subtest's is "test: subtest".
 using Outcomes = std::map<std::string, Outcome>;
 

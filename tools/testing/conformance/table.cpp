@@ -23,6 +23,8 @@ guest with two CPUs. A subtest counts as a test. The command fails if ``stock`` 
 ``ours`` does not, or if a result below has no reason. `testing.rst <testing.rst>`_ says how to run
 a part of it.
 
+*{}* races with a signal, on any kernel, so it has up to {} tries.
+
 )";
 
 const char* name_of(Verdict verdict) {
@@ -156,7 +158,7 @@ Words objections(const Results& results, const Reasons& reasons) {
 }
 
 std::string page(const Results& results, const Reasons& reasons) {
-  return kIntroduction + totals(results) +
+  return fmt::format(kIntroduction, kRacyTest, kRacyTestTries) + totals(results) +
          "\nWhat does not pass, by reason\n=============================\n" +
          exceptions(results, reasons);
 }

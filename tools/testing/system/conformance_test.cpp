@@ -63,6 +63,15 @@ TEST_F(Conformance, ObjectsToAWarningEvenIfEveryTestPassed) {
   EXPECT_THAT(result.err, HasSubstr("zen4-ours: 'The guest itself' failed for no known reason"));
 }
 
+TEST_F(Conformance, GivesPerfsRacyTestMoreTries) {
+  const std::string test = "  1: Number of exit events of a simple workload";
+  std::filesystem::create_directories("logs/zen4-ours");
+  write_file("logs/zen4-ours/list", test + "\n");
+  write_file("logs/zen4-ours/log", test + " : FAILED!\n");
+  output_of({kConformance, "--cpu", "zen4", "--kernel", "ours", "--logs", "logs", "--resume"});
+  EXPECT_THAT(table(), ContainsRegex("zen4 +ours +1 +0 +0 +0\n"));
+}
+
 TEST_F(SlowConformance, OursPassesAllThatStockPasses) {
   const Result result = run({kConformance, "--logs", "logs"});
   EXPECT_EQ(result.status, 0) << result;
