@@ -105,7 +105,9 @@ bool has_el2(const RunOptions& options) { return options.boot.value_or(Boot::El1
 
 std::string kernel_command_line(const RunOptions& options, const Installation& installation,
                                 const Host& host) {
-  std::string line = fmt::format("loglevel={} panic=-1 oops=panic", options.verbose ? 7 : 5);
+  // The NMI watchdog keeps a counter running, so the model would follow every instruction.
+  std::string line =
+      fmt::format("loglevel={} panic=-1 oops=panic nmi_watchdog=0", options.verbose ? 7 : 5);
   if (installation.is_arm()) {
     line += options.boot == Boot::Nvhe ? " console=ttyAMA0 kvm-arm.mode=nvhe" : " console=ttyAMA0";
   } else {

@@ -272,6 +272,13 @@ TEST_F(SlowMainline, SamplesIbs) {
   EXPECT_THAT(perf({"mem", "report", "--stdio", "--sort=mem"}), HasSubstr("L2 hit"));
 }
 
+TEST_F(SlowMainline, HasItsWatchdogOnlyOnRequest) {
+  const Words show{"cat", "/proc/sys/kernel/nmi_watchdog"};
+  EXPECT_EQ(output_of(in_guest({"--kernel", "mainline"}, show)), "0\n");
+  EXPECT_EQ(output_of(in_guest({"--kernel", "mainline", "--append", "nmi_watchdog=1"}, show)),
+            "1\n");
+}
+
 TEST_F(Runner, DryRunAndListsBootNothing) {
   EXPECT_THAT(output_of(in_guest({"--dry-run"}, {"touch", "file"})), HasSubstr("EPYC-Genoa"));
   EXPECT_TRUE(fs::is_empty("."));
