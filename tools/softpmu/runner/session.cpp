@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 
 /// After a time-out, how long the command has to finish its files.
 constexpr std::chrono::seconds kGracePeriod{10};
+/// timeout(1) signals its child and then its process group, which is one request made twice.
+constexpr std::chrono::seconds kSameRequest{1};
 constexpr int kForegroundCheckMilliseconds = 200;
 
 /// One that the caller ignores, as nohup does, stays ignored.
@@ -67,6 +69,11 @@ class Session {
       outcome_.status = kTimedOut;
       outcome_.problem = fmt::format("timed out after {:g} s{}", options_.timeout.value_or(0),
                                      started_ ? "" : ", before the guest had booted");
+      if (outlived_grace_) {
+        outcome_.problem +=
+            fmt::format("; the command was killed {} s later, so its files may be incomplete",
+                        kGracePeriod.count());
+      }
     }
     outcome_.statistics = qemu_.statistics();
     return outcome_;
@@ -200,15 +207,21 @@ class Session {
     // At a terminal, though, Ctrl-C is an everyday key.
     const bool asks_to_stop =
         signal != SIGUSR1 && signal != SIGUSR2 && !(signal == SIGINT && terminal_);
-    if (!started_ || (asks_to_stop && std::exchange(signalled_, true))) {
+    if (!started_) {
       finish(128 + signal, "");
-    } else {
+    } else if (!asks_to_stop) {
       channel_.send_byte(MessageType::Signal, signal);
+    } else if (!first_request_to_stop_) {
+      first_request_to_stop_ = Clock::now();
+      channel_.send_byte(MessageType::Signal, signal);
+    } else if (terminal_ || Clock::now() - *first_request_to_stop_ > kSameRequest) {
+      finish(128 + signal, "");
     }
   }
 
   void on_deadline() {
-    if (std::exchange(timed_out_, true) || !started_) {
+    outlived_grace_ = std::exchange(timed_out_, true);
+    if (outlived_grace_ || !started_) {
       finish(kTimedOut, "");
     } else {
       channel_.send_byte(MessageType::Signal, SIGTERM);
@@ -251,12 +264,13 @@ class Session {
   std::optional<RawTerminal> terminal_;
 
   std::optional<Clock::time_point> deadline_;
+  std::optional<Clock::time_point> first_request_to_stop_;
   std::string output_;
   int output_fd_ = STDOUT_FILENO;
   bool input_wanted_ = false;
   bool started_ = false;
-  bool signalled_ = false;
   bool timed_out_ = false;
+  bool outlived_grace_ = false;
   bool done_ = false;
   Outcome outcome_;
 };

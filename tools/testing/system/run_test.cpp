@@ -61,6 +61,11 @@ TEST_F(Runner, TimeOut) {
   expect_failure(in_guest({"--timeout", "8"}, {"sleep", "600"}), 124, "timed out after 8 s");
 }
 
+TEST_F(Runner, ACommandThatOutlivesItsTimeOutIsKilled) {
+  expect_failure(in_guest({"--timeout", "8"}, {"sh", "-c", "trap '' TERM; sleep 600"}), 124,
+                 "killed 10 s later, so its files may be incomplete");
+}
+
 TEST_F(Runner, TimeOutDuringBoot) {
   expect_failure(in_guest({"--timeout", "0.1"}, {"true"}), 124, "before the guest had booted");
 }
@@ -135,6 +140,17 @@ TEST_F(Runner, InterruptReachesTheCommand) {
   runner.signal_group(SIGINT);
   EXPECT_EQ(runner.wait().status, 7);
   EXPECT_EQ(qemus_running(), 0);
+}
+
+TEST_F(Runner, OnlyALaterRequestToStopEndsTheRun) {
+  Process runner(in_guest({}, {"sh", "-c", "trap '' INT TERM; echo ready; sleep 600"}));
+  runner.wait_for_output("ready");
+  // Two of a kind might be merged before the runner has seen either.
+  runner.signal_group(SIGINT);
+  runner.signal_group(SIGTERM);
+  sleep(3);
+  runner.signal_group(SIGHUP);
+  EXPECT_EQ(runner.wait().status, 128 + SIGHUP);
 }
 
 TEST_F(Runner, UserSignalsReachTheCommandAndIgnoredOnesDoNot) {
