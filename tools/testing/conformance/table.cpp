@@ -86,7 +86,7 @@ std::string exceptions(const Results& results, const Reasons& reasons) {
     for (const auto& [test, outcome] : outcomes) {
       having[test].insert(guest);
       if (outcome.verdict != Verdict::Passed) {
-        groups[reasons.reason_for(test, outcome)][{test, outcome.verdict}].insert(guest);
+        groups[reasons.reason_for(guest, test, outcome)][{test, outcome.verdict}].insert(guest);
       }
     }
   }
@@ -106,7 +106,8 @@ std::string exceptions(const Results& results, const Reasons& reasons) {
 
 Reasons::Reasons(const std::filesystem::path& file) {
   for (const auto& item : nlohmann::json::parse(read_file(file))) {
-    Entry entry{item.at("reason"), {}, item.value("left out", Words{})};
+    Entry entry{
+        item.at("reason"), {}, item.value("left out", Words{}), item.value("presets", Words{})};
     for (const auto& pair : item.value("evidence", nlohmann::json::array())) {
       entry.evidence.emplace(pair.at(0), pair.at(1));
     }
@@ -122,8 +123,12 @@ Words Reasons::left_out() const {
   return tests;
 }
 
-std::string Reasons::reason_for(const std::string& test, const Outcome& outcome) const {
+std::string Reasons::reason_for(const Guest& guest, const std::string& test,
+                                const Outcome& outcome) const {
   for (const Entry& entry : entries_) {
+    if (!entry.presets.empty() && std::ranges::count(entry.presets, guest.preset) == 0) {
+      continue;
+    }
     const auto [first, last] = entry.evidence.equal_range(test);
     if ((outcome.verdict == Verdict::NotRun && std::ranges::count(entry.left_out, test) > 0) ||
         std::any_of(first, last, [&](const auto& pair) {
@@ -149,7 +154,7 @@ Words objections(const Results& results, const Reasons& reasons) {
           stock->second.at(test).verdict == Verdict::Passed) {
         lines.push_back(what + ", but passed on stock");
       }
-      if (reasons.reason_for(test, outcome).empty()) {
+      if (reasons.reason_for(guest, test, outcome).empty()) {
         lines.push_back(what + " for no known reason");
       }
     }

@@ -18,7 +18,8 @@ class Reasons {
   /// The tests with a reason that needs no evidence, because they are never started.
   [[nodiscard]] Words left_out() const;
   /// Empty if neither the file nor perf has one.
-  [[nodiscard]] std::string reason_for(const std::string& test, const Outcome& outcome) const;
+  [[nodiscard]] std::string reason_for(const Guest& guest, const std::string& test,
+                                       const Outcome& outcome) const;
 
  private:
   struct Entry {
@@ -26,6 +27,8 @@ class Reasons {
     /// By the test's name.
     std::multimap<std::string, std::string> evidence;
     Words left_out;
+    /// For evidence that does not show the cause. Empty for all.
+    Words presets;
   };
 
   std::vector<Entry> entries_;

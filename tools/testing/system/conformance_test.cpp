@@ -63,6 +63,19 @@ TEST_F(Conformance, ObjectsToAWarningEvenIfEveryTestPassed) {
   EXPECT_THAT(result.err, HasSubstr("zen4-ours: 'The guest itself' failed for no known reason"));
 }
 
+TEST_F(Conformance, OnePresetsReasonDoesNotExcuseAnother) {
+  const auto status_on = [](const std::string& preset) {
+    const std::string logs = "logs/" + preset + "-ours/";
+    std::filesystem::create_directories(logs);
+    write_file(logs + "list", "  1: Test data symbol\n");
+    write_file(logs + "log", "---- end(-2) ----\n  1: Test data symbol : Skip\n");
+    return run({kConformance, "--cpu", preset, "--kernel", "ours", "--logs", "logs", "--resume"})
+        .status;
+  };
+  EXPECT_EQ(status_on("neoverse-v3"), 0);
+  EXPECT_EQ(status_on("zen4"), 1);
+}
+
 TEST_F(Conformance, GivesPerfsRacyTestMoreTries) {
   const std::string test = "  1: Number of exit events of a simple workload";
   std::filesystem::create_directories("logs/zen4-ours");
