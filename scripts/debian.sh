@@ -38,10 +38,22 @@ download_with_dependencies() {
 	rm -rf partial lock
 }
 
+host_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
+# Debian 12 has it only among its security updates, which a minimal machine does not follow.
+download_linux() {
+	local suite=host
+	if [[ ! $(private_apt apt-cache host amd64 pkgnames linux-source-6.12) ]]; then
+		suite=$(host_release)-security
+		use_suite "$suite" amd64 deb
+	fi
+	private_apt apt-get "$suite" amd64 download linux-source-6.12
+}
+
 # The machine's own release, because its cross compiler links against that C library.
 download_root() {
 	local release
-	release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	release=$(host_release)
 	use_suite "$release" arm64 deb
 	download_with_dependencies "$release" arm64 "$(sed 's/#.*//' "$top/configs/packages-root.txt")"
 }
@@ -69,7 +81,7 @@ download() {
 	lock --exclusive apt
 	private_apt apt-get host amd64 update || true # as in packages.sh
 	case $1 in
-	linux) private_apt apt-get host amd64 download linux-source-6.12 ;;
+	linux) download_linux ;;
 	linux-*)
 		use_suite "${1#linux-}" amd64 deb
 		private_apt apt-get "${1#linux-}" amd64 download linux-source-6.12

@@ -23,11 +23,16 @@ credit() {
 # assemble PREFIX
 assemble() {
 	local documents=$1/share/doc/softpmu file
+	# Under sudo nothing is built, and the last build may have been cut short.
+	for file in "$libdir"/{x86_64/ours/bzImage,arm64/ours/Image,{x86_64,arm64}/{qemu/version,perf/bin/perf,initramfs.cpio,softpmu-plugin.so}}; do
+		[[ -e $file ]] || die "$file is missing; run 'make' first"
+	done
 	mkdir -p "$1/lib" "$documents/licences"
 	install -Dt "$1/bin" "$build/bin/softpmu"
 	install -Dm644 -t "$1/share/man/man1" "$top/tools/softpmu/share/softpmu.1"
 	install -Dm644 "$top/tools/softpmu/share/softpmu.bash" "$1/share/bash-completion/completions/softpmu"
-	rsync -rlp --chmod=go+rX,go-w --exclude={.entry,options-off,qemu/include} "$libdir" "$1/lib"
+	# The arm64 root has setuid programs, which a host with binfmt_misc could run.
+	rsync -rlp --chmod=ug-s,go+rX,go-w --exclude={.entry,options-off,qemu/include} "$libdir" "$1/lib"
 	rsync -rlp --chmod=go+rX,go-w --exclude=CMakeLists.txt "$top"/{README.md,COPYING,Documentation,tools/guides} "$documents"
 
 	{

@@ -47,6 +47,7 @@ TEST_F(Install, WorksAfterAMoveAndSaysWhatItLacks) {
     EXPECT_THAT(sources, HasSubstr(package));
   }
   EXPECT_TRUE(fs::exists(prefix / "share/doc/softpmu/licences/arm64-root/bash/copyright"));
+  EXPECT_EQ(output_of({"find", prefix, "-perm", "/6000"}), "");
 
   const std::string softpmu = prefix / "bin/softpmu";
   fs::remove_all(prefix / "lib/softpmu/x86_64/stock");
@@ -68,6 +69,15 @@ TEST_F(Install, LeavesAnotherDirectoryOfItsNameAlone) {
   EXPECT_THAT(run({"env", "PREFIX=.", kInstall, "install"}).err,
               HasSubstr("is not an installation"));
   EXPECT_TRUE(fs::exists("lib/softpmu/notes"));
+}
+
+TEST_F(Install, RefusesAnUnfinishedBuild) {
+  fs::create_directories("checkout/build/bin");
+  fs::copy(CHECKOUT "/scripts", "checkout/scripts");
+  fs::create_symlink(kSoftpmu, "checkout/build/bin/softpmu");
+  EXPECT_THAT(run({"env", "PREFIX=prefix", "checkout/scripts/install.sh", "install"}).err,
+              HasSubstr("bzImage is missing; run 'make' first"));
+  EXPECT_TRUE(fs::is_empty("prefix"));
 }
 
 TEST_F(Install, DoctorNamesWhatAKernelConfigurationLacks) {
@@ -119,15 +129,12 @@ std::string debian_mirror() {
 
 TEST_P(SlowNewMachine, BuildsACloneAndRunsTheDemo) {
   output_of({"git", "clone", "--bare", CHECKOUT, "softpmu.git"});
-  // Debian 12 has Linux 6.12 only among its security updates.
-  const std::string security =
-      "deb " + debian_mirror() + "-security " + GetParam() + "-security main";
   const std::string as_root = R"(chroot "$1" env -i HOME=/root PATH=/usr/sbin:/usr/bin )";
   output_of({"mmdebstrap", "--variant=apt", "--include=git,make", "--format=null",
              "--customize-hook=copy-in softpmu.git /",
              "--customize-hook=" + as_root + "git clone file:///softpmu.git /root/softpmu",
              "--customize-hook=" + as_root + "make -C /root/softpmu demo >demo.out", GetParam(),
-             "-", debian_mirror(), security});
+             "-", debian_mirror()});
   EXPECT_THAT(read_file("demo.out"), HasSubstr("L2 hit"));
 }
 
