@@ -94,6 +94,10 @@ void mount_file_systems(const std::vector<Share>& shares) {
   for (const PrivateMount& each : kPrivateMounts) {
     mount_at(each.path, each.type, each.type, 0, each.options);
   }
+  // Only a kernel with cgroups has this directory. perf looks there for their names.
+  if (fs::exists("/sys/fs/cgroup")) {
+    mount_at("/sys/fs/cgroup", "cgroup2", "cgroup2", 0, nullptr);
+  }
   fs::create_symlink("/proc/self/fd", "/dev/fd");
   fs::create_symlink("fd/0", "/dev/stdin");
   fs::create_symlink("fd/1", "/dev/stdout");

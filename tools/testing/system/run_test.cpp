@@ -288,6 +288,11 @@ TEST_F(SlowMainline, SamplesIbs) {
   EXPECT_THAT(perf({"mem", "report", "--stdio", "--sort=mem"}), HasSubstr("L2 hit"));
 }
 
+TEST_F(SlowMainline, HasItsCgroupsMounted) {
+  EXPECT_THAT(output_of(in_guest({"--kernel", "mainline"}, {"cat", "/proc/mounts"})),
+              HasSubstr(" /sys/fs/cgroup cgroup2 "));
+}
+
 TEST_F(SlowMainline, HasItsWatchdogOnlyOnRequest) {
   const Words show{"cat", "/proc/sys/kernel/nmi_watchdog"};
   EXPECT_EQ(output_of(in_guest({"--kernel", "mainline"}, show)), "0\n");
