@@ -207,15 +207,15 @@ class Session {
     // At a terminal, though, Ctrl-C is an everyday key.
     const bool asks_to_stop =
         signal != SIGUSR1 && signal != SIGUSR2 && !(signal == SIGINT && terminal_);
-    if (!started_) {
+    const Clock::time_point now = Clock::now();
+    if (asks_to_stop && !terminal_ && asked_to_stop_at_ &&
+        now - *asked_to_stop_at_ < kSameRequest) {
+      return;
+    }
+    if (!started_ || (asks_to_stop && std::exchange(asked_to_stop_at_, now).has_value())) {
       finish(128 + signal, "");
-    } else if (!asks_to_stop) {
+    } else {
       channel_.send_byte(MessageType::Signal, signal);
-    } else if (!first_request_to_stop_) {
-      first_request_to_stop_ = Clock::now();
-      channel_.send_byte(MessageType::Signal, signal);
-    } else if (terminal_ || Clock::now() - *first_request_to_stop_ > kSameRequest) {
-      finish(128 + signal, "");
     }
   }
 
@@ -264,7 +264,7 @@ class Session {
   std::optional<RawTerminal> terminal_;
 
   std::optional<Clock::time_point> deadline_;
-  std::optional<Clock::time_point> first_request_to_stop_;
+  std::optional<Clock::time_point> asked_to_stop_at_;
   std::string output_;
   int output_fd_ = STDOUT_FILENO;
   bool input_wanted_ = false;
