@@ -22,7 +22,7 @@ struct Options {
   bool resume = false;
 };
 
-Results run_guests(const Options& options, const Selection& selection) {
+Results run_guests(const Options& options, const Reasons& reasons) {
   Results results;
   for (const std::string& preset : options.presets) {
     for (const std::string& kernel : options.kernels) {
@@ -37,7 +37,8 @@ Results run_guests(const Options& options, const Selection& selection) {
       if (!options.resume) {
         fs::remove_all(options.logs / guest.name());
       }
-      outcomes = run_suite(guest, selection, options.logs / guest.name());
+      outcomes =
+          run_suite(guest, {options.tests, reasons.left_out(guest)}, options.logs / guest.name());
     }
   };
   std::vector<std::future<void>> workers(options.jobs);
@@ -48,7 +49,7 @@ Results run_guests(const Options& options, const Selection& selection) {
 
 bool conforms(const Options& options) {
   const Reasons reasons(CHECKOUT "/tools/testing/conformance/reasons.json");
-  const Results results = run_guests(options, {options.tests, reasons.left_out()});
+  const Results results = run_guests(options, reasons);
   if (std::ranges::all_of(results, [](const auto& entry) { return entry.second.empty(); })) {
     throw std::runtime_error("no test has such a name; see 'softpmu perf test list'");
   }

@@ -106,8 +106,11 @@ std::string exceptions(const Results& results, const Reasons& reasons) {
 
 Reasons::Reasons(const std::filesystem::path& file) {
   for (const auto& item : nlohmann::json::parse(read_file(file))) {
-    Entry entry{
-        item.at("reason"), {}, item.value("left out", Words{}), item.value("presets", Words{})};
+    Entry entry{.reason = item.at("reason"),
+                .evidence = {},
+                .left_out = item.value("left out", Words{}),
+                .presets = item.value("presets", Words{}),
+                .kernels = item.value("kernels", Words{})};
     for (const auto& pair : item.value("evidence", nlohmann::json::array())) {
       entry.evidence.emplace(pair.at(0), pair.at(1));
     }
@@ -115,10 +118,17 @@ Reasons::Reasons(const std::filesystem::path& file) {
   }
 }
 
-Words Reasons::left_out() const {
+bool Reasons::Entry::covers(const Guest& guest) const {
+  return (presets.empty() || std::ranges::count(presets, guest.preset) > 0) &&
+         (kernels.empty() || std::ranges::count(kernels, guest.kernel) > 0);
+}
+
+Words Reasons::left_out(const Guest& guest) const {
   Words tests;
   for (const Entry& entry : entries_) {
-    tests = tests + entry.left_out;
+    if (entry.covers(guest)) {
+      tests = tests + entry.left_out;
+    }
   }
   return tests;
 }
@@ -126,7 +136,7 @@ Words Reasons::left_out() const {
 std::string Reasons::reason_for(const Guest& guest, const std::string& test,
                                 const Outcome& outcome) const {
   for (const Entry& entry : entries_) {
-    if (!entry.presets.empty() && std::ranges::count(entry.presets, guest.preset) == 0) {
+    if (!entry.covers(guest)) {
       continue;
     }
     const auto [first, last] = entry.evidence.equal_range(test);

@@ -16,7 +16,7 @@ class Reasons {
   explicit Reasons(const std::filesystem::path& file);
 
   /// The tests with a reason that needs no evidence, because they are never started.
-  [[nodiscard]] Words left_out() const;
+  [[nodiscard]] Words left_out(const Guest& guest) const;
   /// Empty if neither the file nor perf has one.
   [[nodiscard]] std::string reason_for(const Guest& guest, const std::string& test,
                                        const Outcome& outcome) const;
@@ -27,8 +27,11 @@ class Reasons {
     /// By the test's name.
     std::multimap<std::string, std::string> evidence;
     Words left_out;
-    /// For evidence that does not show the cause. Empty for all.
+    /// Each is empty for all.
     Words presets;
+    Words kernels;
+
+    [[nodiscard]] bool covers(const Guest& guest) const;
   };
 
   std::vector<Entry> entries_;

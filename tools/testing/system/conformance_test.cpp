@@ -76,6 +76,17 @@ TEST_F(Conformance, OnePresetsReasonDoesNotExcuseAnother) {
   EXPECT_EQ(status_on("zen4"), 1);
 }
 
+TEST_F(Conformance, LeavesATestOutOnlyForTheKernelThatIsNamed) {
+  for (const std::string logs : {"logs/zen4-ours/", "logs/zen4-mainline/"}) {
+    std::filesystem::create_directories(logs);
+    write_file(logs + "list", "  1: Lookup mmap thread\n");
+    write_file(logs + "log", "  1: Lookup mmap thread : Ok\n");
+  }
+  output_of(
+      {kConformance, "--cpu", "zen4", "--kernel", "ours,mainline", "--logs", "logs", "--resume"});
+  EXPECT_THAT(table(), ContainsRegex("zen4 +mainline +0 +0 +0 +1\nzen4 +ours +1 +0 +0 +0\n"));
+}
+
 TEST_F(Conformance, GivesPerfsRacyTestMoreTries) {
   const std::string test = "  1: Number of exit events of a simple workload";
   std::filesystem::create_directories("logs/zen4-ours");
