@@ -38,7 +38,7 @@ Results run_guests(const Options& options, const Reasons& reasons) {
         fs::remove_all(options.logs / guest.name());
       }
       outcomes =
-          run_suite(guest, {options.tests, reasons.left_out(guest)}, options.logs / guest.name());
+          run_suite(guest, reasons.selection(guest, options.tests), options.logs / guest.name());
     }
   };
   std::vector<std::future<void>> workers(options.jobs);

@@ -81,12 +81,13 @@ bool is_selected(const Test& test, const Selection& selection) {
          });
 }
 
-Outcome retry_racy_test(const Guest& guest, const fs::path& logs) {
-  if (!fs::exists(logs / "retries")) {
-    write_file(logs / "retries", output_of(in_guest(guest, logs, kUntilItPasses,
-                                                    {kRacyTest, std::to_string(kRacyTestTries)})));
+Outcome retry(const Guest& guest, const std::string& test, const fs::path& logs) {
+  const fs::path log = logs / ("retries of " + test);
+  if (!fs::exists(log)) {
+    write_file(log, output_of(in_guest(guest, logs, kUntilItPasses,
+                                       {test, std::to_string(kRacyTestTries)})));
   }
-  const std::map<std::string, Outcome> last = parse_log(read_file(logs / "retries"));
+  const std::map<std::string, Outcome> last = parse_log(read_file(log));
   return last.empty() ? Outcome{Verdict::Failed, "", ""} : last.begin()->second;
 }
 
@@ -122,8 +123,10 @@ Outcomes run_suite(const Guest& guest, const Selection& selection, const fs::pat
     outcomes[name] =
         verdicts.contains(label) ? verdicts.at(label) : Outcome{Verdict::Failed, "", ""};
   }
-  if (outcomes.contains(kRacyTest) && outcomes.at(kRacyTest).verdict == Verdict::Failed) {
-    outcomes.at(kRacyTest) = retry_racy_test(guest, logs);
+  for (const std::string& test : selection.racy) {
+    if (outcomes.contains(test) && outcomes.at(test).verdict == Verdict::Failed) {
+      outcomes.at(test) = retry(guest, test, logs);
+    }
   }
   if (const size_t complaint = log.find("\nsoftpmu: "); complaint != std::string::npos) {
     outcomes["The guest itself"] = {Verdict::Failed, "", log.substr(complaint)};

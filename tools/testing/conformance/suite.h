@@ -28,6 +28,8 @@ struct Selection {
   Words wanted;
   /// Whole names of tests that run only if they are wanted.
   Words left_out;
+  /// Whole names of tests that have several tries.
+  Words racy;
 };
 
 enum class Verdict : uint8_t { Passed, Skipped, Failed, NotRun };
@@ -39,9 +41,6 @@ struct Outcome {
   std::string output;
 };
 
-/// The child's exit wakes this test, which then polls only 1000 times for the SIGCHLD that follows.
-/// It loses that race on any kernel, so it has several tries.
-constexpr const char* kRacyTest = "Number of exit events of a simple workload";
 constexpr int kRacyTestTries = 20;
 
 /// By name. A subtest's is "test: subtest".

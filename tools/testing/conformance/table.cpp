@@ -23,8 +23,9 @@ guest with two CPUs. A subtest counts as a test. The command fails if ``stock`` 
 ``ours`` does not, or if a result below has no reason. `testing.rst <testing.rst>`_ says how to run
 a part of it.
 
-*{}* races with a signal, on any kernel, so it has up to {} tries.
+These tests have up to {} tries:
 
+{}
 )";
 
 const char* name_of(Verdict verdict) {
@@ -109,6 +110,7 @@ Reasons::Reasons(const std::filesystem::path& file) {
     Entry entry{.reason = item.at("reason"),
                 .evidence = {},
                 .left_out = item.value("left out", Words{}),
+                .racy = item.value("racy", Words{}),
                 .presets = item.value("presets", Words{}),
                 .kernels = item.value("kernels", Words{})};
     for (const auto& pair : item.value("evidence", nlohmann::json::array())) {
@@ -123,14 +125,25 @@ bool Reasons::Entry::covers(const Guest& guest) const {
          (kernels.empty() || std::ranges::count(kernels, guest.kernel) > 0);
 }
 
-Words Reasons::left_out(const Guest& guest) const {
-  Words tests;
+Selection Reasons::selection(const Guest& guest, const Words& wanted) const {
+  Selection selection{.wanted = wanted, .left_out = {}, .racy = {}};
   for (const Entry& entry : entries_) {
     if (entry.covers(guest)) {
-      tests = tests + entry.left_out;
+      selection.left_out = selection.left_out + entry.left_out;
+      selection.racy = selection.racy + entry.racy;
     }
   }
-  return tests;
+  return selection;
+}
+
+std::string Reasons::racy_tests() const {
+  std::string text;
+  for (const Entry& entry : entries_) {
+    for (const std::string& test : entry.racy) {
+      text += fmt::format("- *{}*. {}\n", plain(test), entry.reason);
+    }
+  }
+  return text;
 }
 
 std::string Reasons::reason_for(const Guest& guest, const std::string& test,
@@ -173,7 +186,7 @@ Words objections(const Results& results, const Reasons& reasons) {
 }
 
 std::string page(const Results& results, const Reasons& reasons) {
-  return fmt::format(kIntroduction, kRacyTest, kRacyTestTries) + totals(results) +
+  return fmt::format(kIntroduction, kRacyTestTries, reasons.racy_tests()) + totals(results) +
          "\nWhat does not pass, by reason\n=============================\n" +
          exceptions(results, reasons);
 }

@@ -15,8 +15,9 @@ class Reasons {
  public:
   explicit Reasons(const std::filesystem::path& file);
 
-  /// The tests with a reason that needs no evidence, because they are never started.
-  [[nodiscard]] Words left_out(const Guest& guest) const;
+  [[nodiscard]] Selection selection(const Guest& guest, const Words& wanted) const;
+  /// A list, in reStructuredText.
+  [[nodiscard]] std::string racy_tests() const;
   /// Empty if neither the file nor perf has one.
   [[nodiscard]] std::string reason_for(const Guest& guest, const std::string& test,
                                        const Outcome& outcome) const;
@@ -26,7 +27,9 @@ class Reasons {
     std::string reason;
     /// By the test's name.
     std::multimap<std::string, std::string> evidence;
+    /// These need no evidence, because they are never started.
     Words left_out;
+    Words racy;
     /// Each is empty for all.
     Words presets;
     Words kernels;
