@@ -26,6 +26,8 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
                   "2",     "--stats",  "stats.json", "--timeout", "3000"};
     // A report of UBSAN's sets no taint, so the log must keep everything.
     options = options + Words{"--append", "log_buf_len=8M"};
+    // Under KASAN on a busy host, ACPI alone can hold a CPU for half a minute before init starts.
+    options = options + Words{"--append", "rcupdate.rcu_cpu_stall_suppress_at_boot=1"};
     if (has_ibs) {
       options = options + Words{"--inject", kEveryIbsFault};
     }
