@@ -57,6 +57,7 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
     const double accounted = ledger.at("delivered") + ledger.at("lost");
     // A stop discards the one sample whose interrupt is still on its way.
     EXPECT_GE(accounted, wanted - ledger.at("stops"));
+    EXPECT_LT(ledger.at("stops"), wanted / 2) << "so large an allowance would excuse anything";
     // The kernel's count of losses includes notices of throttling, two for each tick.
     EXPECT_LE(accounted, wanted + 2 * ledger.at("lost") / ledger.at("samples per tick"));
   }
