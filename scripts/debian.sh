@@ -41,13 +41,18 @@ download_with_dependencies() {
 host_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
 
 # Debian 12 has it only among its security updates, which a minimal machine does not follow.
-download_linux() {
-	local suite=host
-	if [[ ! $(private_apt apt-cache host amd64 pkgnames linux-source-6.12) ]]; then
-		suite=$(host_release)-security
-		use_suite "$suite" amd64 deb
+suite_with_linux() {
+	if [[ $(private_apt apt-cache host amd64 pkgnames linux-source-6.12) ]]; then
+		echo host
+	else
+		echo "$(host_release)-security"
 	fi
-	private_apt apt-get "$suite" amd64 download linux-source-6.12
+}
+
+# download_linux SUITE
+download_linux() {
+	[[ $1 == host ]] || use_suite "$1" amd64 deb
+	private_apt apt-get "$1" amd64 download linux-source-6.12
 }
 
 # The machine's own release, because its cross compiler links against that C library.
@@ -81,11 +86,8 @@ download() {
 	lock --exclusive apt
 	private_apt apt-get host amd64 update || true # as in packages.sh
 	case $1 in
-	linux) download_linux ;;
-	linux-*)
-		use_suite "${1#linux-}" amd64 deb
-		private_apt apt-get "${1#linux-}" amd64 download linux-source-6.12
-		;;
+	linux) download_linux "$(suite_with_linux)" ;;
+	linux-*) download_linux "${1#linux-}" ;;
 	qemu)
 		use_suite trixie amd64 deb deb-src
 		private_apt apt-get trixie amd64 source --download-only qemu
