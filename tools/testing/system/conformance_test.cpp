@@ -19,14 +19,19 @@ class Conformance : public SystemTest {
                arguments);
   }
 
+  static void write_logs(const std::string& guest, const std::string& list,
+                         const std::string& log) {
+    const std::string directory = "logs/" + guest;
+    std::filesystem::create_directories(directory);
+    write_file(directory + "/list", list);
+    write_file(directory + "/log", log);
+  }
+
   /// Each log is that of one test with two subtests.
   static Result judge(const std::string& ours, const std::string& stock) {
-    for (const auto& [directory, log] :
-         {std::pair{"logs/zen4-ours/", ours}, std::pair{"logs/zen4-stock/", stock}}) {
-      std::filesystem::create_directories(directory);
-      write_file(std::string(directory) + "list", "  7: Fruit\n  7.1: Apple\n  7.2: Pear\n");
-      write_file(std::string(directory) + "log", log);
-    }
+    const std::string list = "  7: Fruit\n  7.1: Apple\n  7.2: Pear\n";
+    write_logs("zen4-ours", list, ours);
+    write_logs("zen4-stock", list, stock);
     return on_zen4({"--resume"});
   }
 
@@ -65,10 +70,8 @@ TEST_F(Conformance, ObjectsToAWarningEvenIfEveryTestPassed) {
 
 TEST_F(Conformance, OnePresetsReasonDoesNotExcuseAnother) {
   const auto status_on = [](const std::string& preset) {
-    const std::string logs = "logs/" + preset + "-ours/";
-    std::filesystem::create_directories(logs);
-    write_file(logs + "list", "  1: Test data symbol\n");
-    write_file(logs + "log", "---- end(-2) ----\n  1: Test data symbol : Skip\n");
+    write_logs(preset + "-ours", "  1: Test data symbol\n",
+               "---- end(-2) ----\n  1: Test data symbol : Skip\n");
     return run({kConformance, "--cpu", preset, "--kernel", "ours", "--logs", "logs", "--resume"})
         .status;
   };
@@ -77,10 +80,8 @@ TEST_F(Conformance, OnePresetsReasonDoesNotExcuseAnother) {
 }
 
 TEST_F(Conformance, LeavesATestOutOnlyForTheKernelThatIsNamed) {
-  for (const std::string logs : {"logs/zen4-ours/", "logs/zen4-mainline/"}) {
-    std::filesystem::create_directories(logs);
-    write_file(logs + "list", "  1: Lookup mmap thread\n");
-    write_file(logs + "log", "  1: Lookup mmap thread : Ok\n");
+  for (const char* guest : {"zen4-ours", "zen4-mainline"}) {
+    write_logs(guest, "  1: Lookup mmap thread\n", "  1: Lookup mmap thread : Ok\n");
   }
   output_of(
       {kConformance, "--cpu", "zen4", "--kernel", "ours,mainline", "--logs", "logs", "--resume"});
@@ -89,9 +90,7 @@ TEST_F(Conformance, LeavesATestOutOnlyForTheKernelThatIsNamed) {
 
 TEST_F(Conformance, GivesPerfsRacyTestMoreTries) {
   const std::string test = "  1: Number of exit events of a simple workload";
-  std::filesystem::create_directories("logs/zen4-ours");
-  write_file("logs/zen4-ours/list", test + "\n");
-  write_file("logs/zen4-ours/log", test + " : FAILED!\n");
+  write_logs("zen4-ours", test + "\n", test + " : FAILED!\n");
   output_of({kConformance, "--cpu", "zen4", "--kernel", "ours", "--logs", "logs", "--resume"});
   EXPECT_THAT(table(), ContainsRegex("zen4 +ours +1 +0 +0 +0\n"));
 }
