@@ -151,6 +151,16 @@ bool WildGuest::write_memory(uint64_t addr, std::span<const uint64_t> words) {
   return mapped;
 }
 
+void WildGuest::read_counters(uint32_t wild_index) {
+  uint64_t value = 0;
+  x86_->read_pmc(wild_index, value);
+  // A random index is hardly ever the one just past the last general or fixed counter.
+  for (uint32_t index = 0; index < 16; ++index) {
+    x86_->read_pmc(index, value);
+    x86_->read_pmc(index | 1U << 30, value);
+  }
+}
+
 void WildGuest::use_x86_registers(Choices& choices) {
   const uint32_t msr = some_register(choices);
   uint64_t value = some_value(choices);
@@ -158,7 +168,7 @@ void WildGuest::use_x86_registers(Choices& choices) {
   switch (choices.below(8)) {
     case 0:
       x86_->read_msr(msr, value);
-      x86_->read_pmc(static_cast<uint32_t>(some_value(choices)), value);
+      read_counters(static_cast<uint32_t>(some_value(choices)));
       break;
     case 1:
       lvt_ = static_cast<uint32_t>(value);

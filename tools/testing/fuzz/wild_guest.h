@@ -67,6 +67,7 @@ class WildGuest final : IntelMachine, ArmMachine, Emulator {
   }
   void start_sampling();
   void write_arm_register(uint32_t reg, uint64_t value);
+  void read_counters(uint32_t wild_index);
   void use_x86_registers(Choices& choices);
   void use_arm_registers(Choices& choices);
   void run_block(Choices& choices);
