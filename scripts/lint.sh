@@ -39,7 +39,7 @@ lint_sparse-x86_64() { check_with_sparse x86_64; }
 
 lint_sparse-arm64() { check_with_sparse arm64; }
 
-lint_clang-format() { clang-format --dry-run --Werror tools/**/*.cpp "${headers[@]}"; }
+lint_clang-format() { clang-format-19 --dry-run --Werror tools/**/*.cpp "${headers[@]}"; }
 
 # A file is checked again only if its object was rebuilt, so a warm run takes no time.
 lint_clang-tidy() {
@@ -49,7 +49,7 @@ lint_clang-tidy() {
 		object=$(find "$build"/cmake{,-arm64,-sanitized} -path "*.dir/${source#tools/*/}.o" -print -quit)
 		[[ $object.tidy -nt $object && $object.tidy -nt .clang-tidy ]] ||
 			printf '%s\0' "${object%%/"$(cut -d/ -f2 <<<"$source")"/CMakeFiles/*}" "$source" "$object.tidy"
-	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy --quiet -p "$0" "$1" && touch "$2"'
+	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy-19 --quiet -p "$0" "$1" && touch "$2"'
 }
 
 lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run tools/guides/*.sh tools/softpmu/share/*.bash; }

@@ -15,7 +15,7 @@ namespace softpmu {
 namespace {
 
 bool will_be_discarded(const std::string& path) {
-  struct statfs file_system {};
+  struct statfs file_system{};
   return statfs(path.c_str(), &file_system) == 0 && file_system.f_type == TMPFS_MAGIC &&
          std::filesystem::is_regular_file(path);
 }

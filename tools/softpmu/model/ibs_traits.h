@@ -13,8 +13,8 @@ namespace softpmu {
 struct IbsTraits {
   IbsTraits(const Preset& preset, const ModelOptions& options)
       : zen(preset.zen),
-        caps(options.replay && options.replay->caps ? *options.replay->caps
-                                                    : options.ibs_caps.value_or(preset.ibs_caps)),
+        caps((options.replay ? options.replay->caps : std::nullopt)
+                 .value_or(options.ibs_caps.value_or(preset.ibs_caps))),
         faults(options.faults),
         replay(options.replay) {}
 

@@ -57,10 +57,12 @@ void X86Cpu::follow_last_return(uint64_t pc) {
 
 void X86Cpu::follow_handler(const Block& next) {
   follow_last_return(core_.block_pc());
-  if (next.last.branch == BranchKind::InterruptReturn && handler_depth_ > 0 &&
-      --handler_depth_ == 0) {
-    handler_.leave(next.count);
-    handler_may_repeat_ = std::exchange(nmi_nested_, false);
+  if (next.last.branch == BranchKind::InterruptReturn && handler_depth_ > 0) {
+    --handler_depth_;
+    if (handler_depth_ == 0) {
+      handler_.leave(next.count);
+      handler_may_repeat_ = std::exchange(nmi_nested_, false);
+    }
   }
   handler_.catch_up(next.last.halts);
 }

@@ -17,7 +17,7 @@ class Machine final : public IntelMachine {
   bool in_user_mode() override { return qemu_plugin_hw_privilege() != 0; }
 
   X86Registers registers() override {
-    struct qemu_plugin_hw_x86_registers state {};
+    struct qemu_plugin_hw_x86_registers state{};
     qemu_plugin_hw_x86_registers(&state);
     return {.general = std::to_array(state.general), .flags = state.flags, .tsc = state.tsc};
   }

@@ -18,13 +18,13 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 bool is_pipe(int fd) {
-  struct stat status {};
+  struct stat status{};
   return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
 bool same_file(int first, int second) {
-  struct stat one {};
-  struct stat other {};
+  struct stat one{};
+  struct stat other{};
   return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_dev == other.st_dev &&
          one.st_ino == other.st_ino;
 }

@@ -34,7 +34,7 @@ std::vector<int> signals_to_catch(bool with_terminal) {
     signals.insert(signals.end(), {SIGWINCH, SIGTSTP});
   }
   std::erase_if(signals, [](int signal) {
-    struct sigaction action {};
+    struct sigaction action{};
     return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
   });
   return signals;

@@ -17,8 +17,7 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxWritableDirectories = 16;
 
 bool contains(const fs::path& parent, const fs::path& child) {
-  return std::mismatch(parent.begin(), parent.end(), child.begin(), child.end()).first ==
-         parent.end();
+  return std::ranges::mismatch(parent, child).in1 == parent.end();
 }
 
 /// The guest's own file systems hide these parts of the shared root.

@@ -109,7 +109,7 @@ TEST(IbsL3Filter, KeepsJustFetchesFromDram) {
   // Each line of this code jumps to the next, and the last returns.
   constexpr size_t kSize = 128 * k4K;
   const Mapping mapping(kSize, k4K);
-  auto* code = static_cast<char*>(mapping.data());
+  char* code = mapping.data();
   for (size_t line = 0; line < kSize; line += 64) {
     std::copy_n(line + 64 < kSize ? "\xeb\x3e" : "\xc3", 2, code + line);
   }

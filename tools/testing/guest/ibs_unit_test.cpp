@@ -67,7 +67,8 @@ TEST_F(IbsUnit, ATaskEventFollowsItsTaskAndItsChildren) {
     attr.inherit = inherit ? 1 : 0;
     pid_t child = 0;
     const Samples samples = PerfEvent(attr, {.cpu = 0}).record([&child] {
-      if ((child = fork()) == 0) {
+      child = fork();
+      if (child == 0) {
         count_down(500'000);
         _exit(0);
       }

@@ -120,7 +120,7 @@ class Soak : public ::testing::Test, protected EventGenerator {
       if (check(fork(), "fork") == 0) {
         try {
           run_on_cpu(cpu);
-        } catch (const std::exception&) {  // it has been unplugged
+        } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has been unplugged
         }
         work();
         _exit(0);

@@ -18,7 +18,7 @@ TEST_F(OrdinaryUser, HasNoPrivilegesAndLeavesFilesToTheCaller) {
     mkdir directory && ln -s directory link && echo text >directory/file && stat -c %u directory/file)"})),
             "1234\n1234\nCapEff:\t0000000000000000\n2\n1234\n");
   for (const char* path : {"directory", "link", "directory/file"}) {
-    struct stat status {};
+    struct stat status{};
     ASSERT_EQ(lstat(path, &status), 0);
     EXPECT_EQ(status.st_uid, getuid()) << path;
     EXPECT_EQ(status.st_gid, getgid()) << path;
