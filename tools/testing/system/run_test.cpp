@@ -88,6 +88,13 @@ TEST_F(Runner, AnIllegalInstructionIsExplainedEvenUnderPerfStat) {
       "-march=x86-64-v3");
 }
 
+TEST_F(Runner, TheListOfCpusAndTheReadmeSayHowToAvoidAvx512) {
+  for (const std::string& text :
+       {output_of({kSoftpmu, "cpus"}), read_file(CHECKOUT "/README.md")}) {
+    EXPECT_THAT(text, ::testing::ContainsRegex("AVX-512 or AMX[^\n]*-march=x86-64-v3"));
+  }
+}
+
 TEST_F(Runner, AMissingFeatureComesWithAPresetThatHasIt) {
   expect_failure(in_guest({}, {"perf", "record", "-b", "true"}), 255,
                  "zen4 has no branch records; use --cpu with one of haswell");
@@ -222,6 +229,15 @@ TEST_F(Runner, ArgumentsAndDirectoriesStayText) {
   fs::current_path(awkward);
   EXPECT_EQ(output_of(in_guest({}, {"sh", "-c", R"(printf '%s|' "$PWD" "$@")", "sh", awkward, ""})),
             (directory() / awkward).string() + "|" + awkward + "||");
+}
+
+TEST_F(Runner, TheEnvironmentIsPassedOn) {
+  const std::string awkward = "a b,c='d\" $(e)\né";
+  for (const char* cpu : {"zen4", "neoverse-v3"}) {
+    EXPECT_EQ(output_of(Words{"env", "MARKER=" + awkward} +
+                        in_guest({"--cpu", cpu}, {"printenv", "MARKER"})),
+              awkward + "\n");
+  }
 }
 
 TEST_F(Runner, OnlySharedDirectoriesAreWritable) {
