@@ -49,7 +49,7 @@ lint_clang-tidy() {
 		object=$(find "$build"/cmake{,-arm64,-sanitized} -path "*.dir/${source#tools/*/}.o" -print -quit)
 		[[ $object.tidy -nt $object && $object.tidy -nt .clang-tidy ]] ||
 			printf '%s\0' "${object%%/"$(cut -d/ -f2 <<<"$source")"/CMakeFiles/*}" "$source" "$object.tidy"
-	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy-19 --quiet -p "$0" "$1" && touch "$2"'
+	done | xargs -0r -n 3 -P "$jobs" sh -c 'clang-tidy-22 --quiet -p "$0" "$1" && touch "$2"'
 }
 
 lint_shellcheck() { shellcheck --external-sources scripts/*.sh .ci/run tools/guides/*.sh tools/softpmu/share/*.bash; }

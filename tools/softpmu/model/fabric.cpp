@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace softpmu {
 namespace {
@@ -82,7 +83,7 @@ Level Fabric::fetch(unsigned cpu, Line line, bool store) {
   }
   const uint64_t addr = static_cast<uint64_t>(line) << kLineShift;
   const auto home = std::ranges::upper_bound(node_ends_, addr) - node_ends_.begin();
-  return home == self.node ? Level::Dram : Level::FarDram;
+  return std::cmp_equal(home, self.node) ? Level::Dram : Level::FarDram;
 }
 
 Level Fabric::claim(unsigned cpu, Line line, Level otherwise) {

@@ -49,8 +49,8 @@ constexpr unsigned kMaxNodes = 8;
 
 enum class Architecture : uint8_t { X86, Arm64 };
 
-/// As IA32_PERF_CAPABILITIES numbers them.
-enum class LbrFormat : uint8_t { FlagsInSource = 4, WithInfo = 5, Architectural = 0x3f };
+/// As IA32_PERF_CAPABILITIES numbers them, but for None: no preset has its format 0.
+enum class LbrFormat : uint8_t { None = 0, FlagsInSource = 4, WithInfo = 5, Architectural = 0x3f };
 
 struct IntelPmu {
   /// Of architectural performance monitoring; 0 on another vendor's processor.
@@ -59,7 +59,7 @@ struct IntelPmu {
   uint32_t fixed_counters = 0;
   /// 2 or 3, or 0 for no PEBS.
   uint32_t pebs_format = 0;
-  LbrFormat lbr_format{};
+  LbrFormat lbr_format = LbrFormat::None;
   uint32_t lbr_entries = 0;
 };
 

@@ -12,6 +12,7 @@
 #include <fstream>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "guest/branch_event.h"
 
@@ -86,8 +87,8 @@ void expect_no_leak_between_tasks(std::optional<perf_event_attr> unrelated) {
   size_t childs = 0;
   for (const Sample& sample : samples) {
     for (const perf_branch_entry& entry : sample.branches) {
-      ASSERT_TRUE(!in_walk(entry.from) || sample.tid == static_cast<uint32_t>(getpid()));
-      ASSERT_TRUE(!in_count_down(entry.from) || sample.tid == static_cast<uint32_t>(child));
+      ASSERT_TRUE(!in_walk(entry.from) || std::cmp_equal(sample.tid, getpid()));
+      ASSERT_TRUE(!in_count_down(entry.from) || std::cmp_equal(sample.tid, child));
       parents += in_walk(entry.from) ? 1 : 0;
       childs += in_count_down(entry.from) ? 1 : 0;
     }

@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <sys/wait.h>
 
+#include <utility>
+
 #include "guest/pebs.h"
 #include "guest/x86.h"
 
@@ -53,7 +55,7 @@ TEST_F(PebsFault, ADrainAtATaskSwitchNamesTheOldTaskAndDoesNotThrottle) {
   EXPECT_GT(samples_in_count_down(samples), 350U);
   for (const Sample& sample : samples) {
     if (in_count_down(sample.ip) || in_walk(sample.ip)) {
-      ASSERT_EQ(sample.tid == static_cast<uint32_t>(getpid()), in_walk(sample.ip));
+      ASSERT_EQ(std::cmp_equal(sample.tid, getpid()), in_walk(sample.ip));
     }
   }
   EXPECT_EQ(event.notices().throttles, 0U);
