@@ -100,5 +100,13 @@ TEST_F(SlowConformance, OursPassesAllThatStockPasses) {
   EXPECT_EQ(result.status, 0) << result;
 }
 
+// The table leaves this one out, and says why.
+TEST_F(SlowConformance, ObjectCodeReadingPassesWithAVmlinux) {
+  std::filesystem::copy_file(BUILD_DIR "/lib/softpmu/x86_64/ours/vmlinux", "vmlinux");
+  const Result result = run({kSoftpmu, "run", "--cpu", "zen4", "--timeout", "1800", "--", "perf",
+                             "test", "Object code reading"});
+  EXPECT_THAT(result.err, ContainsRegex("Object code reading +: Ok\n")) << result;
+}
+
 }  // namespace
 }  // namespace softpmu::testing
