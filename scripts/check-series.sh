@@ -1,39 +1,36 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # check-series.sh CHECK [ARGUMENT]: tries the exported series as its users would.
-# shellcheck source=scripts/kernel.sh
-. "$(dirname "$0")/kernel.sh"
+# shellcheck source=scripts/mail.sh
+. "$(dirname "$0")/mail.sh"
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$staged" "$scratch"' EXIT
 "$top/scripts/series.sh" "$scratch/series"
-mapfile -t mails < <(find "$scratch/series" -name '*.patch' ! -name '0000-*' | sort)
+mapfile -t mails < <(mails_in "$scratch/series")
 use_source linux
-
-# start_tree: makes $staged a repository of the stock files that the series changes.
-start_tree() {
-	find "$staged" -mindepth 1 -delete
-	new_repository "$staged" "${mails[@]}"
-}
-
-take() { git -C "$staged" am --quiet --whitespace=error "$@"; }
 
 # check_applies linux|linux-SUITE
 check_applies() {
 	local part
 	[[ $1 == linux ]] || "$top/scripts/fetch.sh" "$1"
 	use_source "$1"
-	start_tree
+	start_tree "${mails[@]}"
 	take "${mails[@]}"
 	stage "$scratch/booted" MANIFEST patches/linux
 	diff -ru --exclude=.git "$scratch/booted" "$staged"
 
 	for part in 'x86/amd' 'x86/intel' 'arm'; do
-		start_tree
+		start_tree "${mails[@]}"
 		# shellcheck disable=SC2046 # git makes the names, without spaces
 		take $(grep -lE "^Subject: .*\] (perf/core|(perf/|perf: )?$part)" "${mails[@]}")
 		(($(git -C "$staged" rev-list --count base..) > $(grep -l '^Subject: .*perf/core' "${mails[@]}" | wc -l)))
 	done
+}
+
+check_sizes() {
+	start_tree "${mails[@]}"
+	refuse_longer_than 400 "${mails[@]}"
 }
 
 check_checkpatch() {
@@ -43,12 +40,7 @@ check_checkpatch() {
 
 use_tree() {
 	use_workspace "linux-series${1:-}" 1500
-	start_tree
-}
-
-lay_tree() {
-	rsync -a --delete --exclude=/.git "$staged/" "$scratch/files/"
-	lay "$scratch/files"
+	start_tree "${mails[@]}"
 }
 
 # build_touched OBJECT_DIRECTORY OPTION...: enables each option, or disables it if it starts with "-".
@@ -83,13 +75,13 @@ check_each-patch() {
 	local mail
 	use_architecture "$1"
 	use_tree
-	lay_tree
+	lay_tree "$scratch"
 	configure_as_guest "obj-$arch"
 	for mail in "${mails[@]}"; do
 		take "$mail"
 		grep -qE "^\+\+\+ b/(kernel/events/.*\.[ch]|include/linux/perf_|drivers/perf/|arch/${arch%_64}/)" "$mail" || continue
 		say BUILD "${mail##*/}"
-		lay_tree
+		lay_tree "$scratch"
 		build_touched "obj-$arch" "${options[@]}"
 	done
 }
@@ -97,7 +89,7 @@ check_each-patch() {
 use_whole_series() {
 	use_tree "$@"
 	take "${mails[@]}"
-	lay_tree
+	lay_tree "$scratch"
 }
 
 check_each-option-off() {

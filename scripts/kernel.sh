@@ -10,15 +10,23 @@
 staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
 
-# stage_kernel x86_64|arm64 ours|debug|options-off|stock
+# stage_kernel x86_64|arm64 ours|debug|options-off|stock|mainline-ours|mainline-stock
 stage_kernel() {
 	use_architecture "$1"
 	local fragments=("$top"/configs/{required,"required-$arch",guest,"$arch"}.config)
-	use_source linux
-	[[ $2 == stock ]] || stage "$staged" MANIFEST patches/linux
+	if [[ $2 == mainline-* ]]; then
+		use_source mainline-source
+		[[ $2 == mainline-stock ]] || stage "$staged" /dev/null patches/mainline
+		fragments+=("$top/configs/mainline-$arch.config")
+	else
+		use_source linux
+		[[ $2 == stock ]] || stage "$staged" MANIFEST patches/linux
+	fi
 	[[ $2 != @(ours|debug) ]] || fragments+=("$top"/configs/{series,"series-$arch"}.config)
 	[[ $2 != debug ]] || fragments+=("$top/configs/debug.config")
 	cat "${fragments[@]}" >"$staged/softpmu.config"
+	# Mainline has merged this option into CONFIG_SYSCTL.
+	[[ $2 != mainline-* ]] || sed -i /^CONFIG_PROC_SYSCTL=/d "$staged/softpmu.config"
 }
 
 # kbuild OBJECT_DIRECTORY ARGUMENT...
@@ -34,19 +42,4 @@ configure_kernel() {
 	if grep ^CONFIG_ "$tree/softpmu.config" | grep -vxFf "$tree/$1/.config"; then
 		die "Linux $source_version did not accept the options above"
 	fi
-}
-
-# new_repository DIRECTORY PATCH...: commits the stock files that the patches change, as "base".
-new_repository() {
-	# The user's own settings could redirect, sign, ignore or reformat what we export.
-	# shellcheck disable=SC2046 # names of variables
-	unset $(git rev-parse --local-env-vars)
-	export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 XDG_CONFIG_HOME=/dev/null
-	copy_stock_files "$@"
-	git -C "$1" init --quiet
-	git -C "$1" config user.name "${GIT_AUTHOR_NAME:-softpmu}"
-	git -C "$1" config user.email "${GIT_AUTHOR_EMAIL:-softpmu@softpmu.invalid}"
-	git -C "$1" add --all
-	git -C "$1" commit --quiet --message "Linux $source_version"
-	git -C "$1" tag base
 }

@@ -37,7 +37,7 @@ stage() (
 	while read -r patch; do
 		copy_stock_files "$into" "$patch"
 		apply_patch "$patch" "$into"
-	done < <(grep -l "^--- a/$part" "$3"/*.patch)
+	done < <(grep -rl --include='*.patch' "^--- a/$part" "$3" | sort)
 )
 
 files_in() { find "$1" -type f -printf '%P\n' | sort; }

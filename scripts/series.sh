@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # series.sh [DIRECTORY]: exports MANIFEST and patches/linux/ as mail for git am.
-# shellcheck source=scripts/kernel.sh
-. "$(dirname "$0")/kernel.sh"
+# shellcheck source=scripts/mail.sh
+. "$(dirname "$0")/mail.sh"
 
 output=$(realpath -m "${1:-$build/series}")
 cd "$top"
@@ -15,37 +15,45 @@ kconfig_with() {
 		!hidden { gap = NF ? "" : "\n" }' Kconfig
 }
 
+# Our Makefiles, with only the lines whose source files have come.
+install_makefiles_so_far() {
+	local path line
+	for path in "$@"; do
+		while IFS= read -r line; do
+			[[ $line =~ ([a-z_]+)\.o$ && ! -e $staged/${path%Makefile}${BASH_REMATCH[1]}.c ]] || echo "$line"
+		done <"$path" >"$staged/$path"
+	done
+}
+
 commit_each_patch() {
-	local patch name file path options=()
+	local patch name file path options=() makefiles=()
 	for patch in patches/linux/*.patch; do
 		name=${patch##*/}
 		while read -r file path; do
 			install -D -m 644 "$file" "$staged/$path"
+			[[ $path != */Makefile ]] || makefiles+=("$path")
 		done < <(manifest_pairs MANIFEST "${name%%-*}")
+		install_makefiles_so_far "${makefiles[@]}"
 		read -ra options -d '' < <(echo "${options[*]}" && sed -nE "s/^\[${name%%-*} (.*)\]/\1/p" MANIFEST) || true
 		((${#options[@]} == 0)) || kconfig_with "${options[@]}" >"$staged/kernel/events/Kconfig.sampling"
-		! grep -q '^--- a/' "$patch" || apply_patch "$patch" "$staged"
-		git -C "$staged" add --all
-		sed -e '1s/^Subject: //' -e '/^---$/,$d' "$patch" | git -C "$staged" commit --quiet --file -
+		commit_patch "$patch"
 	done
 }
 
-# A patch's hundreds say which part it is in. Prints a sed script for the cover letter's @1@ and so on.
-number_the_parts() {
-	find patches/linux -name '*.patch' -printf '%f\n' | sort | awk '
-		{ part = substr($0, 2, 1); if (!first[part]) first[part] = NR; last[part] = NR }
-		END { for (part in first) print "s/@" part "@/" first[part] "-" last[part] "/" }'
+# Prints a sed script for the cover letter. @1@ and so on become the numbers of each part, which a
+# patch's hundreds name, and @upstream@ those of the patches that mainline has.
+number_the_patches() {
+	grep -c '^Upstream: ' patches/linux/*.patch | awk -F '[/:]' '
+		{ part = substr($3, 2, 1); if (!first[part]) first[part] = NR; last[part] = NR }
+		$4 { upstream = upstream (upstream ? ", " : "") NR }
+		END {
+			for (part in first) print "s/@" part "@/" first[part] "-" last[part] "/"
+			print "s/@upstream@/" upstream "/"
+		}'
 }
 
 use_source linux
 new_repository "$staged" patches/linux/*.patch
 commit_each_patch
-rm -f "$output"/[0-9][0-9][0-9][0-9]-*.patch
-git -C "$staged" format-patch --quiet --cover-letter --no-signature --subject-prefix='PATCH 6.12' \
-	--output-directory "$output" base
-
-letter=$(sed -f <(number_the_parts) patches/linux/cover-letter.txt)
-cover=$(grep -v '^ create mode ' "$output/0000-cover-letter.patch")
-cover=${cover/'*** SUBJECT HERE ***'/"${letter%%$'\n'*}"}
-printf '%s\n' "${cover/'*** BLURB HERE ***'/"${letter#*$'\n\n'}"}" >"$output/0000-cover-letter.patch"
+write_mail "$output" base 'PATCH 6.12' "$(sed -f <(number_the_patches) patches/linux/cover-letter.txt)"
 say SERIES "$output, for Linux $source_version"

@@ -15,60 +15,20 @@
  * All of that happens while the PMU is disabled, or from its interrupt handler,
  * and both end in brbe_resume().
  */
-#define pr_fmt(fmt) "brbe: " fmt
-
 #include <linux/bitfield.h>
-#include <linux/instrumentation.h>
-#include <linux/irqflags.h>
-#include <linux/percpu.h>
 #include <linux/perf/arm_pmuv3.h>
 #include <linux/perf_early_fill.h>
-#include <linux/static_call.h>
 
-#include <asm/barrier.h>
-#include <asm/daifflags.h>
 #include <asm/virt.h>
 
 #include "brbe.h"
 
 #define BRBE_BANK_SIZE	32
 
-/**
- * struct brbe_cpu - one CPU's buffer
- * @depth: its number of records, or 0 if this CPU has none
- * @users: the installed events that want branches
- * @controls: what the hardware is set to record
- * @recorded: all that it has been set to since it was last emptied
- * @exec_id: which of its programs the task was running then
- * @users_changed: @controls may not be what the users want
- * @stale: the records are of no use to the next sample
- * @captured: @records are from the interrupt that is being handled
- * @nr_records: how many of them are valid
- * @records: a copy of the buffer, youngest first
- * @stack: the sample's branch stack
- * @stack_bytes: room for its entries
- */
-struct brbe_cpu {
-	unsigned int depth;
-	unsigned int users;
-	struct brbe_controls controls;
-	struct brbe_controls recorded;
-	u64 exec_id;
-	bool users_changed;
-	bool stale;
-	bool captured;
-	unsigned int nr_records;
-	struct brbe_record records[BRBE_MAX_RECORDS];
-	union {
-		struct perf_branch_stack stack;
-		u8 stack_bytes[struct_size_t(struct perf_branch_stack, entries, BRBE_MAX_RECORDS)];
-	};
-};
-
-static DEFINE_PER_CPU(struct brbe_cpu, brbe_cpus);
+DEFINE_PER_CPU(struct brbe_cpu, brbe_cpus);
 
 /* The barriers keep the branches just before and after on their own side. */
-static void brbe_invalidate(struct brbe_cpu *brbe)
+void brbe_invalidate(struct brbe_cpu *brbe)
 {
 	brbe->recorded = brbe->controls;
 	brbe->exec_id = current->self_exec_id;
@@ -113,7 +73,7 @@ static void brbe_switch_off(struct brbe_cpu *brbe)
  * Call it for each index in turn, from 0, until it finds no record. It may leave
  * the second bank selected. @brbfcr has the register's other bits.
  */
-static bool brbe_read_record(unsigned int index, u64 brbfcr, struct brbe_record *record)
+bool brbe_read_record(unsigned int index, u64 brbfcr, struct brbe_record *record)
 {
 	if (index == BRBE_BANK_SIZE) {
 		write_sysreg_s(brbfcr | FIELD_PREP(BRBFCR_BANK, 1), SYS_BRBFCR_EL1);
@@ -132,26 +92,6 @@ static bool brbe_read_record(unsigned int index, u64 brbfcr, struct brbe_record 
 	READ_CASE(28); READ_CASE(29); READ_CASE(30); READ_CASE(31);
 	}
 	return record->info & BRBINF_VALID;
-}
-
-/*
- * Holds the records still with the first bank selected, and returns BRBFCR_EL1
- * as it was. If the kernel is not being recorded they are still already, and
- * the history can go on afterwards.
- */
-static __always_inline u64 brbe_hold(const struct brbe_cpu *brbe, u64 *held)
-{
-	u64 found = read_sysreg_s(SYS_BRBFCR_EL1);
-
-	*held = found & ~BRBFCR_BANK;
-	if (brbe->controls.brbcr & BRBCR_ExBRE)
-		*held |= BRBFCR_PAUSED;
-
-	if (*held != found) {
-		write_sysreg_s(*held, SYS_BRBFCR_EL1);
-		isb();
-	}
-	return found;
 }
 
 static void brbe_capture(struct brbe_cpu *brbe)
@@ -196,84 +136,9 @@ void brbe_save_stack(struct perf_event *event, struct perf_sample_data *data)
 }
 
 /* Whether a counter that freezes the buffer has overflowed, and awaits its interrupt. */
-static bool brbe_overflow_pending(void)
+bool brbe_overflow_pending(void)
 {
 	return read_sysreg(pmovsclr_el0) & ~BIT(ARMV8_PMU_CYCLE_IDX);
-}
-
-/* Reads what brbe_hold() holds, which returned @found and @held, and lets it go. */
-static noinline int brbe_read_and_release(struct brbe_cpu *brbe, u64 found, u64 held,
-					  struct perf_branch_entry *entries, unsigned int capacity)
-{
-	bool same_program = brbe->exec_id == current->self_exec_id;
-	bool our_pause = (held ^ found) & BRBFCR_PAUSED;
-	struct brbe_stack_builder builder = {
-		.wanted = brbe->controls,
-		.recorded = brbe->recorded,
-		.vhe = is_kernel_in_hyp_mode(),
-		.entries = entries,
-	};
-	struct brbe_record record;
-
-	for (unsigned int i = 0; same_program && i < min(brbe->depth, capacity); i++) {
-		if (!brbe_read_record(i, held, &record))
-			break;
-		brbe_stack_add(&builder, &record);
-	}
-
-	/*
-	 * A counter may have overflowed since @found was read. Its freeze looks
-	 * just like our pause, and its sample needs these records. Leave them for
-	 * the interrupt handler, which resumes.
-	 */
-	if (our_pause && brbe_overflow_pending()) {
-		found |= BRBFCR_PAUSED;
-		our_pause = false;
-	}
-
-	/* If the pause was ours, the branches of this function are now missing. */
-	if (our_pause || !same_program)
-		brbe_invalidate(brbe);
-	write_sysreg_s(found, SYS_BRBFCR_EL1);
-	isb();
-
-	return brbe_stack_finish(&builder);
-}
-
-/*
- * For bpf_get_branch_snapshot(), from any context. It gets all that is being recorded.
- *
- * Each branch before the pause pushes one of the caller's out of the buffer, so
- * nothing is called, traced or instrumented until then.
- *
- * The PMU's interrupt may be a pseudo-NMI, which only DAIF masks. But
- * local_daif_restore() will not do: it takes the masks of a running pseudo-NMI
- * for those of a plain local_irq_disable(), and lets NMIs in.
- */
-static noinstr __flatten int brbe_snapshot(struct perf_branch_entry *entries, unsigned int capacity)
-{
-	unsigned long irqflags, masks;
-	struct brbe_cpu *brbe;
-	u64 found, held;
-	int nr = 0;
-
-	raw_local_irq_save(irqflags);
-	masks = read_sysreg(daif);
-	write_sysreg(DAIF_MASK, daif);
-	barrier();
-
-	brbe = raw_cpu_ptr(&brbe_cpus);
-	if (brbe->users && (!brbe->stale || brbe->captured)) {
-		found = brbe_hold(brbe, &held);
-		instrumentation_begin();
-		nr = brbe_read_and_release(brbe, found, held, entries, capacity);
-		instrumentation_end();
-	}
-
-	barrier();
-	write_sysreg(masks, daif);
-	raw_local_irq_restore(irqflags);
-	return nr;
 }
 
 static void brbe_follow_users(struct brbe_cpu *brbe, struct arm_pmu *pmu)
@@ -351,28 +216,6 @@ void brbe_del(struct perf_event *event)
 		brbe_switch_off(brbe);
 }
 
-/* On the way out too, because an NMI in mid-switch already belongs to the next task. */
-static void brbe_sched_task(struct perf_event_pmu_context *ctx, struct task_struct *task,
-			    bool sched_in)
-{
-	this_cpu_ptr(&brbe_cpus)->stale = true;
-}
-
-int brbe_event_init(struct perf_event *event)
-{
-	const char *refusal = "no CPU of this PMU records branches";
-
-	if (brbe_pmu_depth(to_arm_pmu(event->pmu)))
-		refusal = brbe_refusal(&event->attr);
-	if (refusal) {
-		pr_debug("event refused: %s\n", refusal);
-		return -EOPNOTSUPP;
-	}
-
-	event->attach_state |= PERF_ATTACH_SCHED_CB;
-	return 0;
-}
-
 /* As a CPU comes online or leaves a power-down state, with unknown values in its registers. */
 void brbe_reset(void)
 {
@@ -385,23 +228,4 @@ void brbe_reset(void)
 	WRITE_ONCE(brbe->depth, brbe_depth_of(read_sysreg_s(SYS_BRBIDR0_EL1)));
 	brbe_switch_off(brbe);
 	brbe_invalidate(brbe);
-}
-
-/* The deepest buffer among those of the PMU's CPUs that have been online. */
-unsigned int brbe_pmu_depth(const struct arm_pmu *pmu)
-{
-	unsigned int depth = 0;
-	int cpu;
-
-	for_each_cpu(cpu, &pmu->supported_cpus)
-		depth = max(depth, READ_ONCE(per_cpu(brbe_cpus, cpu).depth));
-	return depth;
-}
-
-/* Before the PMU is registered, which resets each of its CPUs. */
-void brbe_attach(struct arm_pmu *pmu)
-{
-	pmu->pmu.sched_task = brbe_sched_task;
-	pmu->pmu.attr_update = brbe_attr_groups;
-	static_call_update(perf_snapshot_branch_stack, brbe_snapshot);
 }

@@ -10,8 +10,10 @@
  */
 #define pr_fmt(fmt) "perf: PEBS " fmt
 
+#include <linux/init.h>
 #include <linux/percpu.h>
 #include <linux/perf_batch.h>
+#include <linux/string.h>
 
 #include <asm/msr.h>
 
@@ -246,10 +248,22 @@ static void intel_pebs_drain(struct pt_regs *iregs, struct perf_sample_data *dat
 	WRITE_ONCE(drain->busy, false);
 }
 
+static bool pebs_default_forced __initdata;
+
+static int __init pebs_parse_choice(char *choice)
+{
+	pebs_default_forced = !strcmp(choice, "default");
+	if (!pebs_default_forced)
+		pr_warn("ignores intel_pebs=%s; the only value is \"default\"\n", choice);
+	return 1;
+}
+__setup("intel_pebs=", pebs_parse_choice);
+
 /* Other formats keep the default drain, and so do these if memory is short. */
 void __init intel_pebs_drain_init(void)
 {
-	if (x86_pmu.intel_cap.pebs_format < 2 || x86_pmu.intel_cap.pebs_format > 5)
+	if (pebs_default_forced ||
+	    x86_pmu.intel_cap.pebs_format < 2 || x86_pmu.intel_cap.pebs_format > 5)
 		return;
 
 	pebs_drains = alloc_percpu(struct pebs_drain);

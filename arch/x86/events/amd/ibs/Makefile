@@ -1,4 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
-obj-y						+= borrow.o decode.o event.o probe.o
-obj-y						+= sample.o sysfs.o unit.o
-obj-$(CONFIG_PERF_EVENTS_AMD_IBS_KUNIT_TEST)	+= decode_test.o guest_test.o
+obj-y += control.o
+obj-y += decode.o
+obj-y += hardware.o
+obj-y += sample.o
+obj-y += event.o
+obj-y += sysfs.o
+obj-y += unit.o
+obj-y += precise.o
+obj-y += borrow.o
+obj-y += pmu.o
+obj-y += probe.o
+obj-$(CONFIG_PERF_EVENTS_AMD_IBS_KUNIT_TEST) += decode_test.o
+obj-$(CONFIG_PERF_EVENTS_AMD_IBS_KUNIT_TEST) += guest_test.o

@@ -17,8 +17,8 @@
 #include <linux/percpu.h>
 #include <linux/prandom.h>
 
-#include "borrow.h"
-#include "ibs.h"
+#include "hooks.h"
+#include "unit.h"
 
 /* In frequency mode, how many samples may be dropped for each that was asked for. */
 #define IBS_DROPS_PER_SAMPLE	8
@@ -29,7 +29,6 @@
 /**
  * struct ibs_loan - one CPU's loan, shared only with that CPU's NMI
  * @borrower: the event that has the unit, or NULL
- * @period_left: stands in for hw_perf_event::period_left, which is the counter's
  * @covered: the count that the samples so far stand for
  * @paced: a period has ended during this loan, so @covered is valid
  * @random: the state of a generator that an NMI may use
@@ -39,7 +38,6 @@
  */
 struct ibs_loan {
 	struct perf_event *borrower;
-	local64_t period_left;
 	u64 covered;
 	bool paced;
 	u32 random;
@@ -49,11 +47,6 @@ struct ibs_loan {
 };
 
 static DEFINE_PER_CPU(struct ibs_loan, ibs_loans);
-
-local64_t *ibs_loan_period_left(void)
-{
-	return &this_cpu_ptr(&ibs_loans)->period_left;
-}
 
 static bool ibs_wants_loan(const struct perf_event *event)
 {
@@ -97,7 +90,7 @@ void __ibs_begin_loan(void)
 	struct perf_event *event = ibs_choose_borrower();
 	s64 left;
 
-	if (!event || ibs_op_unit_is_owned())
+	if (!event || ibs_this_cpu(&ibs_units[IBS_OP])->owned)
 		return;
 
 	x86_perf_event_update(event);
@@ -105,7 +98,7 @@ void __ibs_begin_loan(void)
 	if (event->hw.last_period < ibs_min_period(IBS_OP))
 		left = ibs_begin_period(event);
 
-	local64_set(&loan->period_left, left);
+	local64_set(ibs_borrower_left(), left);
 	loan->sampled_at = local64_read(&event->count) + left - event->hw.last_period;
 	loan->paced = false;
 	ibs_load_counter(event, x86_pmu.max_period);
@@ -130,7 +123,7 @@ void __ibs_end_loan(void)
 
 	WRITE_ONCE(loan->borrower, NULL);
 	x86_perf_event_update(event);
-	ibs_load_counter(event, local64_read(&loan->period_left));
+	ibs_load_counter(event, local64_read(ibs_borrower_left()));
 }
 
 /* Call this after an ibs_op event has become, or ceased to be, the unit's owner. */
@@ -219,7 +212,7 @@ static void ibs_pace_next_period(struct ibs_loan *loan, struct perf_event *event
 
 	loan->random = next_pseudo_random32(loan->random);
 	dither = mul_u64_u32_shr(period / 2, loan->random, 32) - period / 4;
-	local64_set(&loan->period_left, period + clamp(lead, -period / 2, period / 2) + dither);
+	local64_set(ibs_borrower_left(), period + clamp(lead, -period / 2, period / 2) + dither);
 }
 
 /* From the NMI, with the sample that ends a period. Returns false if the loan is over. */

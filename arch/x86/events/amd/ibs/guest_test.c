@@ -61,8 +61,8 @@ static struct sample_counts sample_guest_then_host(struct kunit *test, bool excl
 	struct sample_counts counts = {};
 	struct perf_event *event;
 
-	if (!get_ibs_caps() || rcu_access_pointer(perf_guest_cbs))
-		kunit_skip(test, "needs IBS, and KVM not to be loaded");
+	if (!ibs_hw.caps || rcu_access_pointer(perf_guest_cbs))
+		kunit_skip(test, "needs this driver, and KVM not to be loaded");
 
 	event = perf_event_create_kernel_counter(&attr, -1, current, count_sample, &counts);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, event);

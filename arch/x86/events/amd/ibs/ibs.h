@@ -6,13 +6,17 @@
  * tags one fetch or op, records what became of it, sets Val, stops, and raises
  * an NMI. Each unit is a PMU that runs one event at a time.
  *
- *   probe.c	finds the hardware, and wires up the NMI, hotplug and suspend
- *   event.c	checks attributes
- *   unit.c	starts and stops the units, keeps their counts and serves the NMI
- *   borrow.c	lends the op unit to a precise event of the core PMU
+ *   control.c	says what a period looks like in a control register
+ *   decode.c	says what a sample's registers mean
+ *   hardware.c	holds the description of this processor's units
  *   sample.c	reads a sample's registers and delivers it
- *   decode.c	says what the register values mean
+ *   event.c	checks attributes
  *   sysfs.c	describes the PMUs to user space
+ *   unit.c	arms and disarms the units, and keeps their counts
+ *   precise.c	decides where a precise event of the core PMU goes
+ *   borrow.c	lends the op unit to one that stays there
+ *   pmu.c	adds, starts and stops events, and serves the NMI
+ *   probe.c	wires up the NMI, hotplug and suspend
  */
 #ifndef _X86_EVENTS_AMD_IBS_H
 #define _X86_EVENTS_AMD_IBS_H
@@ -46,18 +50,14 @@ extern struct ibs_unit ibs_units[IBS_NR_UNITS];
 extern const struct attribute_group *ibs_fetch_groups[];
 extern const struct attribute_group *ibs_op_groups[];
 
+bool ibs_excludes_too_much(const struct perf_event_attr *attr);
+bool ibs_hides_phys_addr(const struct perf_event *event);
 int ibs_event_init(struct perf_event *event);
 int ibs_check_period(struct perf_event *event, u64 period);
 
-u64 ibs_begin_period(struct perf_event *event);
-void ibs_arm(struct perf_event *event, u8 first_count);
-bool ibs_disarm(const struct ibs_unit *unit);
-bool ibs_op_unit_is_owned(void);
+int ibs_register_pmus(void);
 int ibs_handle_nmi(unsigned int type, struct pt_regs *regs);
-void ibs_suspend_units(void);
-void ibs_resume_units(void);
 
-local64_t *ibs_loan_period_left(void);
 void ibs_review_loan(void);
 bool ibs_serve_borrower(struct perf_event *event, u64 ctl, struct pt_regs *regs);
 
@@ -67,7 +67,7 @@ enum ibs_outcome ibs_deliver(struct perf_event *event, u64 ctl, u64 period,
 /* An event of an IBS PMU owns its unit. One of the core PMU borrows the op unit. */
 static inline bool ibs_is_borrower(const struct perf_event *event)
 {
-	return event->pmu->event_init != ibs_event_init;
+	return event->pmu != &ibs_units[IBS_OP].pmu && event->pmu != &ibs_units[IBS_FETCH].pmu;
 }
 
 static inline struct ibs_unit *ibs_unit_of(const struct perf_event *event)

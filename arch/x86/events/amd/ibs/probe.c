@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finding IBS, and keeping its interrupt routed across hotplug and suspend.
+ * Starting the driver, and keeping its interrupt routed across hotplug and suspend.
  */
 #define pr_fmt(fmt) "perf: AMD IBS " fmt
 
 #include <linux/cpuhotplug.h>
-#include <linux/export.h>
 #include <linux/init.h>
+#include <linux/string.h>
 #include <linux/syscore_ops.h>
 
 #include <asm/apic.h>
@@ -14,18 +14,19 @@
 #include <asm/msr.h>
 #include <asm/nmi.h>
 
-#include "ibs.h"
+#include "hooks.h"
+#include "unit.h"
 
-/* Older parts need northbridge set-up and workarounds that this driver lacks. */
-#define IBS_FIRST_FAMILY	0x17
+bool ibs_default_forced __ro_after_init;
 
-struct ibs_hw ibs_hw __ro_after_init;
-
-u32 get_ibs_caps(void)
+static int __init ibs_parse_choice(char *choice)
 {
-	return ibs_hw.caps;
+	ibs_default_forced = !strcmp(choice, "default");
+	if (!ibs_default_forced)
+		pr_warn("ignores amd_ibs=%s; the only value is \"default\"\n", choice);
+	return 1;
 }
-EXPORT_SYMBOL(get_ibs_caps);
+__setup("amd_ibs=", ibs_parse_choice);
 
 /* Firmware chooses which extended LVT entry IBS interrupts through. */
 static int ibs_route_nmi(bool enable)
@@ -74,43 +75,10 @@ static struct syscore ibs_syscore = {
 	.ops = &ibs_syscore_ops,
 };
 
-static u32 __init ibs_read_caps(void)
-{
-	u32 caps = 0;
-
-	if (boot_cpu_data.extended_cpuid_level >= IBS_CPUID_FEATURES)
-		caps = cpuid_eax(IBS_CPUID_FEATURES);
-
-	return caps & IBS_CAPS_AVAIL ? caps : IBS_CAPS_DEFAULT;
-}
-
-static int __init ibs_register_pmus(void)
-{
-	struct pmu *fetch = &ibs_units[IBS_FETCH].pmu, *op = &ibs_units[IBS_OP].pmu;
-	int err;
-
-	err = perf_pmu_register(fetch, fetch->name, -1);
-	if (err)
-		return err;
-
-	err = perf_pmu_register(op, op->name, -1);
-	if (err)
-		perf_pmu_unregister(fetch);
-	return err;
-}
-
-static int __init ibs_init(void)
+/* From the default driver's initcall, in its place. */
+int __init ibs_zen_init(u32 caps)
 {
 	int err;
-
-	if (!boot_cpu_has(X86_FEATURE_IBS))
-		return -ENODEV;
-
-	if (boot_cpu_data.x86 < IBS_FIRST_FAMILY) {
-		pr_info("is off: family %#x needs CONFIG_PERF_EVENTS_AMD_IBS=n\n",
-			boot_cpu_data.x86);
-		return -ENODEV;
-	}
 
 	scoped_guard(preempt)
 		err = ibs_route_nmi(true);
@@ -119,7 +87,7 @@ static int __init ibs_init(void)
 		return err;
 	}
 
-	ibs_hw = ibs_describe_hw(ibs_read_caps(), boot_cpu_data.x86, boot_cpu_data.x86_model,
+	ibs_hw = ibs_describe_hw(caps, boot_cpu_data.x86, boot_cpu_data.x86_model,
 				 boot_cpu_has(X86_FEATURE_HYPERVISOR));
 
 	err = cpuhp_setup_state(CPUHP_AP_PERF_X86_AMD_IBS_STARTING, "perf/x86/amd/ibs:starting",
@@ -147,4 +115,3 @@ forget_caps:
 	ibs_hw.caps = 0;
 	return err;
 }
-device_initcall(ibs_init);
