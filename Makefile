@@ -6,26 +6,29 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 .SILENT:
 
 # Through the environment only, so that no character of a path means anything to the shell.
-export LINUX_SRC QEMU_SRC SOFTPMU_ARCHIVE SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH PREFIX DESTDIR
+export LINUX_SRC QEMU_SRC SOFTPMU_ARCHIVE SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BASE BENCH HOTPLUG PREFIX DESTDIR
 
 # These need no cross compiler.
 NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 \
-	debug-x86_64 archive series hardware-test
+	debug-x86_64 mainline-ours-x86_64 mainline-stock-x86_64 archive series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
-	$(if $(filter test test-full lint test-programs bench soak conformance,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test test-full lint test-programs bench soak conformance proofs,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter dist deb test-full,$(MAKECMDGOALS)),configs/packages-dist.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
-.PHONY: all demo test test-full bench soak conformance kunit lint series hardware-test stock update archive help
+MAINLINE_BUILDS := $(foreach arch,x86_64 arm64,mainline-ours-$(arch) mainline-stock-$(arch))
+
+.PHONY: all demo test test-full bench soak conformance proofs kunit lint series hardware-test stock update archive help
 .PHONY: install dist deb clean clean-cache
 .PHONY: packages linux-source qemu-source root-source newest-perf mainline-source test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
-.PHONY: debug-arm64
+.PHONY: debug-arm64 $(MAINLINE_BUILDS) mainline-perf
 
-# Once another kernel has been used, it is kept in step with ours.
-in_use = $(foreach flavour,stock mainline debug,$(if $(wildcard build/lib/softpmu/$1/$(flavour)),$(flavour)-$1))
+# Once another kernel has been used, it is kept in step with ours. "make test" leaves mainline alone.
+OTHER_KERNELS := stock debug $(if $(filter test,$(MAKECMDGOALS)),,mainline mainline-ours mainline-stock)
+in_use = $(foreach flavour,$(OTHER_KERNELS),$(if $(wildcard build/lib/softpmu/$1/$(flavour)),$(flavour)-$1))
 
 all: x86_64 arm64 ## Build build/bin/softpmu and all that it needs
 
@@ -36,6 +39,7 @@ test: all stock test-programs ## Run the linters, unit tests, KUnit and guest te
 	scripts/test.sh --label-exclude slow
 
 test-full: stock stock-arm64 options-off mainline-x86_64 mainline-arm64 debug-x86_64 debug-arm64
+test-full: $(MAINLINE_BUILDS) mainline-perf
 test-full: all newest-perf mainline-source test-programs ## Run the slow tests as well, or resume doing so
 	scripts/test.sh --resume
 
@@ -46,6 +50,10 @@ conformance: stock stock-arm64 mainline-x86_64 mainline-arm64
 conformance: all test-programs ## Run perf's own tests on each preset and kernel, and write the table
 	build/tests/x86_64/conformance
 	cp build/conformance/conformance.rst Documentation/softpmu/
+
+proofs: all $(MAINLINE_BUILDS) mainline-perf test-programs ## Run each mainline patch's test without and with the patches, and write the table
+	build/tests/x86_64/proofs
+	cp build/proofs/mainline-proofs.rst Documentation/softpmu/
 
 bench: all stock mainline-arm64 ## Measure the drivers' cost and the model's speed
 	scripts/build-tools.sh x86_64 'Building the benchmark' bench-programs
@@ -69,8 +77,12 @@ dist: all ## Pack the product, with its libraries, as a tarball in build/
 deb: all ## Pack it as a Debian package in build/
 	scripts/install.sh $@
 
-series: linux-source ## Export the kernel patches to build/series/
-	scripts/series.sh
+series: $(if $(filter mainline,$(BASE)),mainline-source,linux-source) ## Export the kernel patches to build/series/, or mainline's with BASE=mainline
+	case $$BASE in \
+	'' | 6.12) scripts/series.sh ;; \
+	mainline) scripts/mainline-series.sh ;; \
+	*) echo "error: BASE is '$$BASE', and must be 6.12 or mainline" >&2 && exit 1 ;; \
+	esac
 
 hardware-test: packages ## Run the known-answer tests on this machine's own PMU
 	scripts/build-tools.sh $$(uname -m | sed s/aarch64/arm64/) 'Building the tests' guest_tests
@@ -156,6 +168,17 @@ debug-x86_64 debug-arm64: linux-source
 mainline-x86_64 mainline-arm64: packages
 	scripts/fetch.sh $@
 	scripts/build-mainline.sh $(@:mainline-%=%)
+
+mainline-ours-x86_64 mainline-ours-arm64: mainline-source
+	scripts/build-kernel.sh $(@:mainline-ours-%=%) mainline-ours
+
+mainline-stock-x86_64 mainline-stock-arm64: mainline-stock-%: mainline-ours-%
+	scripts/build-kernel.sh $* mainline-stock
+
+mainline-perf: mainline-source root-source
+	for arch in x86_64 arm64; do \
+		scripts/build-perf.sh $$arch mainline-stock && scripts/build-perf.sh $$arch mainline-ours || exit; \
+	done
 
 test-programs: tools tools-arm64
 	scripts/build-tools.sh x86_64 'Building the tests' test-programs

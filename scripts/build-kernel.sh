@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# build-kernel.sh x86_64|arm64 ours|debug|options-off|stock
+# build-kernel.sh x86_64|arm64 ours|debug|options-off|stock|mainline-ours|mainline-stock
 # shellcheck source=scripts/kernel.sh
 . "$(dirname "$0")/kernel.sh"
 
@@ -15,10 +15,10 @@ compile() {
 	echo "$source_version" >"$1/version"
 }
 
-# Most of our kernel's objects are the other flavours' too, and lay() dates what differs.
-start_from_our_objects() (
+# start_from_objects_of FLAVOUR: most of them are this flavour's too, and lay() dates what differs.
+start_from_objects_of() (
 	local other=$workspace
-	use_workspace "linux-$arch-ours" 2000
+	use_workspace "linux-$arch-$1" 2000
 	[[ -e $workspace/tree/obj ]] || exit 0
 	rm -rf "$other/tree" "$other/source-id"
 	rsync -a --link-dest="$workspace/tree" --exclude='/obj*' "$workspace/tree/" "$other/tree/"
@@ -30,7 +30,12 @@ start_from_our_objects() (
 
 build_kernel() {
 	use_workspace "linux-$arch-$flavour" 2000
-	[[ $flavour == @(ours|debug) || -e $workspace/source-id ]] || start_from_our_objects
+	if [[ ! -e $workspace/source-id ]]; then
+		case $flavour in
+		stock | options-off) start_from_objects_of ours ;;
+		mainline-stock) start_from_objects_of mainline-ours ;;
+		esac
+	fi
 	step "linux-$arch-$flavour" "Building Linux $source_version ($arch, $flavour)" compile "$1"
 }
 

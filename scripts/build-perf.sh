@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# build-perf.sh x86_64|arm64: the kernel's perf, with the series, patches/perf/, symbols and tests.
+# build-perf.sh x86_64|arm64 [mainline-ours|mainline-stock]: a kernel's perf, with symbols and tests.
+# By default it is ours, with the series and patches/perf/. Mainline's is only for our tests.
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/cache.sh"
 # shellcheck source=scripts/lay.sh
@@ -14,6 +15,7 @@ options=(
 )
 
 use_architecture "$1"
+flavour=${2:-ours}
 root_id=''
 if [[ $arch == arm64 ]]; then
 	use_source root
@@ -45,6 +47,12 @@ compile() {
 	echo "${options[*]}" >"$objects/configured"
 	make -C "$perf" -f Makefile.perf -j"$jobs" O="$objects/" "${options[@]}" "$objects/perf"
 	install -D "$objects/perf" "$1/bin/perf"
+	if [[ $flavour != ours ]]; then
+		# Under --perf, a guest sees only the program's own directory.
+		mkdir "$1/bin/tests"
+		cp -r "$perf/tests/shell" "$1/bin/tests"
+		return
+	fi
 	install -Dm644 -t "$1/libexec" "$perf/Documentation/tips.txt"
 	mkdir -p "$1/libexec/tests"
 	cp -r "$perf"/tests/{shell,attr,attr.py} "$1/libexec/tests"
@@ -55,13 +63,21 @@ compile() {
 
 build_perf() {
 	use_workspace "perf-$arch${root_id:+-$root_id}" 500
-	step "perf-$arch" "Building perf $source_version ($arch)" compile "$1"
+	step "perf-$arch${suffix:-}" "Building perf $source_version ($arch)" compile "$1"
 }
 
-use_source linux
 staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
-stage "$staged" MANIFEST patches/linux tools/perf/
-stage "$staged" /dev/null patches/perf
+if [[ $flavour == ours ]]; then
+	use_source linux
+	stage "$staged" MANIFEST patches/linux tools/perf/
+	stage "$staged" /dev/null patches/perf
+	destination=$libdir/$arch/perf
+else
+	use_source mainline-source
+	[[ $flavour == mainline-stock ]] || stage "$staged" /dev/null patches/mainline tools/perf/
+	options+=(NO_BABELTRACE2=1 NO_RUST=1)
+	suffix=-$flavour destination=$build/tests/$arch/perf-$flavour
+fi
 key=$({ echo "$source_id $root_id" && staged_digest "$staged" && "${cross}gcc" --version && cat "$0"; } | digest)
-product "perf-$arch-$key" "$libdir/$arch/perf" build_perf
+product "perf-$arch-$key" "$destination" build_perf

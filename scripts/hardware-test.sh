@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 report=${1:-$build/hardware-report.txt}
-# Those that need no model, and neither unplug a CPU, suspend, nor write to a device.
+# Those that need no model, and neither suspend nor write to a device.
 suites=(
 	Counters SharedSampleData EmptyUserStack Skid KernelPageSize LostRecord RandomEvents
 	EachSize/PageFields CodePageSize
@@ -13,8 +13,14 @@ suites=(
 	Pebs PebsFormat{2,3} OrderedDrain Lbr LegacyLbr ArchitecturalLbr
 	AdaptivePebs SplitLatency TopDown Adaptive{Legacy,Architectural}Lbr BrbeAbi OurBrbe
 	AmdLbr AmdLbrFault Spe
+	OneWalk ProbingTheKernel IbsFault AmdLbrSnapshot PebsFault PebsFormat{2,3}Fault PebsUnwinder
+	AdaptiveFault AdaptiveBpf BrbeFault BrbeSnapshot
 )
-left_out='EachSize/*/2:*ADeviceRead*'
+[[ ${HOTPLUG:-} != 1 ]] || suites+=(AdaptiveHotplug SpeHotplug)
+# These need a 1G page, a device, or the tests' own directory, or write to the PMU behind its driver.
+left_out='EachSize/*/2:*ADeviceRead*:*NoStackSpansAnExec:*ARecordWithoutAStatus*:*OfTheWrongSize*'
+# Mainline throttles whole groups, and tells only the leader.
+left_out+=':*CollisionsCountTowardsThrottling'
 rate=/proc/sys/kernel/perf_event_max_sample_rate
 share=/proc/sys/kernel/perf_cpu_time_max_percent
 paranoia=/proc/sys/kernel/perf_event_paranoid
@@ -29,7 +35,7 @@ describe_machine() {
 	echo
 }
 
-((EUID == 0)) || exec sudo "$0" "$@"
+((EUID == 0)) || exec sudo HOTPLUG="${HOTPLUG:-}" "$0" "$@"
 use_architecture "$(uname -m | sed s/aarch64/arm64/)"
 [[ $arch == arm64 || -e /dev/cpu/0/msr ]] || modprobe msr || die "these tests need CONFIG_X86_MSR"
 

@@ -40,7 +40,7 @@ assemble() {
 		echo "softpmu $version $(git -C "$top" describe --always --dirty 2>/dev/null)"
 		echo "linux-source-6.12 $(<"$libdir/x86_64/ours/version")"
 		echo "qemu $(<"$libdir/x86_64/qemu/version")"
-		for file in "$libdir"/*/mainline/version; do
+		for file in "$libdir"/*/mainline*/version; do
 			[[ ! -e $file ]] || echo "linux $(<"$file")"
 		done
 		cat "$libdir/arm64/root/usr/share/doc/SOURCES"

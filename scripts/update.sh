@@ -15,6 +15,7 @@ export SOFTPMU_TRIAL_CHOICES=$entries/update/choices
 declare -A goals=(
 	[linux]='kernel kernel-arm64 perf perf-arm64' [qemu]='qemu qemu-arm64'
 	[root]='root-arm64 perf-arm64' [mainline-x86_64]=mainline-x86_64 [mainline-arm64]=mainline-arm64
+	[mainline-source]='mainline-ours-x86_64 mainline-ours-arm64 mainline-perf'
 )
 
 # Writes "PIN VERSION" for each pin. The version is empty if the mirror has none.

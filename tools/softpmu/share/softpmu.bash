@@ -20,7 +20,7 @@ _softpmu() {
 		choices=$("$program" cpus | sed -nE 's/^([a-z][^ ]*)  .*/\1/p')
 		mapfile -t files < <(compgen -f -X '!*.json' -- "$word")
 		;;
-	*:run:--kernel) choices='ours stock mainline debug' ;;
+	*:run:--kernel) choices='ours stock mainline debug mainline-ours mainline-stock' ;;
 	*:run:--boot) choices='el1 vhe nvhe' ;;
 	*:run:--inject) choices=$("$program" run --help | sed -n 's/.*Provoke IBS faults://p' | tr -d ,) ;;
 	*:run:* | *:events:* | *:doctor:*)

@@ -12,7 +12,8 @@
 namespace softpmu {
 
 /// The first comes with every build, and the others when they are first used.
-constexpr std::array kKernelFlavours{"ours", "stock", "mainline", "debug"};
+constexpr std::array kKernelFlavours{"ours",  "stock",         "mainline",
+                                     "debug", "mainline-ours", "mainline-stock"};
 
 /// The files that `make` put beside the softpmu program, for guests of one architecture.
 class Installation {
