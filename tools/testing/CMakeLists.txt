@@ -54,12 +54,16 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} fuzz/wild_guest.cpp)
 target_link_libraries(unit_tests PRIVATE runner support GTest::gmock_main)
 
+add_library(proof_table STATIC proofs/mainline_patch.cpp proofs/table.cpp)
+target_compile_definitions(proof_table PRIVATE CHECKOUT="${CHECKOUT}")
+find_package(fmt REQUIRED)
+target_link_libraries(proof_table PUBLIC support fmt::fmt)
+
 file(GLOB_RECURSE system_sources CONFIGURE_DEPENDS system/*.cpp)
 add_executable(system_tests ${system_sources})
 target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
-find_package(fmt REQUIRED)
 target_link_libraries(system_tests PRIVATE
-  support model fmt::fmt nlohmann_json::nlohmann_json GTest::gmock_main)
+  support model proof_table fmt::fmt nlohmann_json::nlohmann_json GTest::gmock_main)
 
 add_executable(without_model bench/without_model.cpp)
 target_compile_definitions(without_model PRIVATE BUILD_DIR="${BUILD_DIR}")
@@ -85,6 +89,12 @@ target_compile_definitions(conformance PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT
 target_link_libraries(conformance PRIVATE
   support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
 
+add_executable(proofs proofs/main.cpp)
+target_compile_definitions(proofs PRIVATE BUILD_DIR="${BUILD_DIR}")
+target_link_libraries(proofs PRIVATE proof_table CLI11::CLI11)
+# Beside guest_tests, where the commands in the patches' messages expect it.
+configure_file(guest/amd/ibs-faults.tsv ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ibs-faults.tsv COPYONLY)
+
 add_dependencies(bench-programs bench without_model)
-add_dependencies(test-programs conformance dump_ibs guide_programs unit_tests system_tests)
+add_dependencies(test-programs conformance dump_ibs guide_programs proofs unit_tests system_tests)
 include(runs.cmake)

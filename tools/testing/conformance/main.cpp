@@ -21,13 +21,14 @@ struct Options {
   unsigned jobs = 2;
   bool resume = false;
   bool spare_stock = false;
+  bool mainline_patches = false;
 };
 
-Words passed_on_ours(const Results& results, const std::string& preset) {
+Words passed_on(const Results& results, const std::string& preset) {
   Words names;
-  if (const auto ours = results.find({preset, "ours"}); ours != results.end()) {
-    for (const auto& [name, outcome] : ours->second) {
-      if (outcome.verdict == Verdict::Passed) {
+  for (const auto& [guest, outcomes] : results) {
+    for (const auto& [name, outcome] : outcomes) {
+      if (guest.preset == preset && outcome.verdict == Verdict::Passed) {
         names.push_back(name);
       }
     }
@@ -35,7 +36,7 @@ Words passed_on_ours(const Results& results, const std::string& preset) {
   return names;
 }
 
-/// Leaves out the tests that passed on `ours` among the `earlier` results.
+/// Leaves out the tests that passed on the same preset among the `earlier` results.
 Results run_guests(const Options& options, const Words& kernels, const Reasons& reasons,
                    const Results& earlier = {}) {
   Results results;
@@ -53,7 +54,7 @@ Results run_guests(const Options& options, const Words& kernels, const Reasons& 
         fs::remove_all(options.logs / guest.name());
       }
       Selection selection = reasons.selection(guest, options.tests);
-      selection.settled = passed_on_ours(earlier, guest.preset);
+      selection.settled = passed_on(earlier, guest.preset);
       outcomes = run_suite(guest, selection, options.logs / guest.name());
     }
   };
@@ -64,11 +65,12 @@ Results run_guests(const Options& options, const Words& kernels, const Reasons& 
 }
 
 Results run_all_guests(const Options& options, const Reasons& reasons) {
-  if (!options.spare_stock) {
+  if (!options.spare_stock && !options.mainline_patches) {
     return run_guests(options, options.kernels, reasons);
   }
-  Results results = run_guests(options, {"ours"}, reasons);
-  results.merge(run_guests(options, {"stock"}, reasons, results));
+  const std::string base = options.mainline_patches ? "mainline-" : "";
+  Results results = run_guests(options, {base + "ours"}, reasons);
+  results.merge(run_guests(options, {base + "stock"}, reasons, results));
   return results;
 }
 
@@ -113,6 +115,9 @@ int main(int argc, char** argv) {
     app.add_flag("--resume", options.resume, "Boot only the guests that have no log yet");
     app.add_flag("--spare-stock", options.spare_stock,
                  "Run ours, and then on stock only the tests that ours did not pass")
+        ->excludes("--kernel");
+    app.add_flag("--mainline-patches", options.mainline_patches,
+                 "The same for mainline-ours and mainline-stock, with mainline's own perf")
         ->excludes("--kernel");
     CLI11_PARSE(app, argc, argv);
     return softpmu::testing::conforms(options) ? 0 : 1;

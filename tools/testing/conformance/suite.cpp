@@ -30,9 +30,14 @@ struct Test {
 
 Words in_guest(const Guest& guest, const fs::path& directory, const char* script,
                const Words& arguments) {
+  Words perf;
+  if (guest.is_mainline_from_source()) {
+    const std::string architecture = guest.preset.starts_with("neoverse") ? "arm64" : "x86_64";
+    perf = {"--perf", BUILD_DIR "/tests/" + architecture + "/perf-" + guest.kernel + "/bin/perf"};
+  }
   // The caller's environment, with its locale and search path, would change the verdicts.
   return Words{"env", "-i", "-C", directory, "PATH=/usr/sbin:/usr/bin"} +
-         Words{kSoftpmu, "run", "--cpu", guest.preset, "--kernel", guest.kernel} +
+         Words{kSoftpmu, "run", "--cpu", guest.preset, "--kernel", guest.kernel} + perf +
          Words{"--smp", "2", "--timeout", "3600", "--", "sh", "-c", script, "sh"} + arguments;
 }
 

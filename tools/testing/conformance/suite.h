@@ -21,6 +21,12 @@ struct Guest {
     return std::tie(preset, kernel) < std::tie(other.preset, other.kernel);
   }
   [[nodiscard]] std::string name() const { return preset + "-" + kernel; }
+  /// Such a guest also has mainline's perf, with all our patches to it or with none.
+  [[nodiscard]] bool is_mainline_from_source() const { return kernel.starts_with("mainline-"); }
+  /// For a kernel with our patches, the same without them.
+  [[nodiscard]] std::string unpatched_kernel() const {
+    return is_mainline_from_source() ? "mainline-stock" : "stock";
+  }
 };
 
 struct Selection {

@@ -171,18 +171,19 @@ std::string Reasons::reason_for(const Guest& guest, const std::string& test,
 Words objections(const Results& results, const Reasons& reasons) {
   Words lines;
   for (const auto& [guest, outcomes] : results) {
-    const auto stock = results.find({guest.preset, "stock"});
+    const auto stock = results.find({guest.preset, guest.unpatched_kernel()});
     for (const auto& [test, outcome] : outcomes) {
       if (outcome.verdict == Verdict::Passed) {
         continue;
       }
       const std::string what =
           fmt::format("{}: '{}' {}", guest.name(), test, name_of(outcome.verdict));
-      if (guest.kernel == "ours" && stock != results.end() && stock->second.contains(test) &&
-          stock->second.at(test).verdict == Verdict::Passed) {
-        lines.push_back(what + ", but passed on stock");
+      if (guest.kernel.ends_with("ours") && stock != results.end() &&
+          stock->second.contains(test) && stock->second.at(test).verdict == Verdict::Passed) {
+        lines.push_back(what + ", but passed on " + guest.unpatched_kernel());
       }
-      if (reasons.reason_for(guest, test, outcome).empty()) {
+      // What mainline's perf fails on mainline is no fault of ours.
+      if (!guest.is_mainline_from_source() && reasons.reason_for(guest, test, outcome).empty()) {
         lines.push_back(what + " for no known reason");
       }
     }

@@ -97,6 +97,35 @@ TEST(KernelPageSize, IsKnownFromAUsersTask) {
   }
 }
 
+/// The fewest instructions that the kernel needs for a page fault whose sample has these fields.
+double cost_of_a_sampled_fault(uint64_t fields) {
+  constexpr size_t kPages = 50;
+  perf_event_attr attr = make_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0, 0);
+  attr.exclude_user = 1;
+  const PerfEvent instructions(attr);
+  // A minor fault is counted once the page is mapped.
+  const PerfEvent faults(make_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN, 1, fields));
+  const Mapping fresh(kPages * k4K, k4K);
+  instructions.enable();
+  faults.enable();
+  uint64_t fewest = UINT64_MAX;
+  for (size_t page = 0; page < kPages; ++page) {
+    const uint64_t before = instructions.count();
+    static_cast<volatile char*>(fresh.data())[page * k4K] = 1;
+    fewest = std::min(fewest, instructions.count() - before);
+  }
+  return static_cast<double>(fewest);
+}
+
+TEST(OneWalk, APhysicalAddressAddsLittleToAPageSize) {
+  // Each sample has two words, and these two cost nothing but their output.
+  const double no_walk = cost_of_a_sampled_fault(PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD);
+  const double size = cost_of_a_sampled_fault(PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_PERIOD);
+  const double both = cost_of_a_sampled_fault(PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_PHYS_ADDR);
+  ASSERT_GT(size - no_walk, 30);
+  EXPECT_LT(both - size, (size - no_walk) / 2) << kStockFault;
+}
+
 #ifdef __aarch64__
 /// Loads from the kernel's text, and calls it. Unlike x86, arm64 reports the page faults to perf.
 Samples faults_at_the_kernel(PerfEvent& event) {

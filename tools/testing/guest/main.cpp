@@ -3,6 +3,8 @@
 // machine it is the answer.
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "guest/support/branch_event.h"
 #include "guest/support/stock_fault.h"
 
@@ -20,6 +22,8 @@ bool has_counters() {
   attr.exclude_kernel = 1;
   return open_error(attr) == 0;
 }
+
+bool has_bpf() { return std::filesystem::exists("/proc/sys/kernel/unprivileged_bpf_disabled"); }
 
 bool has_ibs() { return has_pmu_file("ibs_op", "type"); }
 
@@ -51,6 +55,9 @@ struct Need {
 constexpr auto kNeeds = std::to_array<Need>({
     {"Counters", "hardware counters", has_counters},
     {"Skid", "hardware counters", has_counters},
+    {"OneWalk", "hardware counters", has_counters},
+    {"Bpf", "BPF", has_bpf},
+    {"Snapshot", "BPF", has_bpf},
     {"Ibs", "AMD IBS", has_ibs},
     {"CodePageSize", "AMD IBS", has_ibs},
 #ifdef __x86_64__
@@ -76,6 +83,7 @@ constexpr auto kNeeds = std::to_array<Need>({
     {"BrbeAbi", "BRBE", has_brbe},
     {"OurBrbe", "BRBE", has_brbe},
     {"BrbeFault", "BRBE", has_brbe},
+    {"BrbeSnapshot", "BRBE", has_brbe},
     {"RandomEvents", "BRBE", has_brbe},
     {"Spe", "SPE", [] { return has_pmu_file("arm_spe_0", "type"); }},
 #endif

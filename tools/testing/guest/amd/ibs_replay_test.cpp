@@ -39,7 +39,7 @@ TEST(IbsReplayed, AnUncachedLoadHasNoWeight) {
 }
 
 TEST(IbsReplayed, AWeightHasNoThirdPart) {
-  EXPECT_EQ(replayed(0x7000).weight.full, uint64_t{113} << 32 | 104);
+  EXPECT_EQ(replayed(0x7000).weight.full, uint64_t{113} << 32 | 104) << kStockFault;
 }
 
 TEST(IbsReplayed, AUsersOpThatReachesTheKernelIsDropped) {
@@ -59,7 +59,7 @@ TEST(IbsReplayed, AKernelAddressesLevelIsHiddenToo) {
   attr.config2 = 1;
   const Samples samples = replayed(attr);
   EXPECT_FALSE(at_ip(samples, 0x7000).empty());
-  EXPECT_TRUE(at_ip(samples, 0x9000).empty());
+  EXPECT_TRUE(at_ip(samples, 0x9000).empty()) << kStockFault;
 }
 
 TEST(IbsReplayedOnZen5, TheTlbIsUnknownWithoutAPhysicalAddress) {

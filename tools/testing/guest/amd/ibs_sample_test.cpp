@@ -68,10 +68,11 @@ TEST(IbsSample, ADeviceReadIsIoAndNeverRemote) {
 }
 
 TEST(IbsSample, ModeFollowsTheOpAndUserRegistersTheTaskDespiteSkid) {
-  perf_event_attr attr = ibs_op(512, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN);
+  // On a distribution's kernel, the return from an NMI would use up a much shorter period.
+  perf_event_attr attr = ibs_op(1552, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN);
   attr.sample_regs_user = 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
   const Samples samples = PerfEvent(attr).record([] {
-    for (int call = 0; call < 10'000; ++call) {
+    for (int call = 0; call < 30'000; ++call) {
       getppid();
     }
   });

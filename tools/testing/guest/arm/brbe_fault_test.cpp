@@ -16,6 +16,7 @@
 
 #include "guest/support/branch_event.h"
 #include "guest/support/kernel_symbol.h"
+#include "guest/support/stock_fault.h"
 #include "guest/support/survive.h"
 
 namespace softpmu::testing {
@@ -27,7 +28,7 @@ void expect_only_user_branches(const Samples& samples) {
   const Branches branches = branches_of(samples);
   ASSERT_GT(branches.size(), 500U);
   for (const perf_branch_entry& entry : branches) {
-    ASSERT_FALSE(is_kernel_address(entry.from) || is_kernel_address(entry.to));
+    ASSERT_FALSE(is_kernel_address(entry.from) || is_kernel_address(entry.to)) << kStockFault;
     ASSERT_FALSE(crosses_levels(entry));
     ASSERT_EQ(entry.priv, PERF_BR_PRIV_USER);
   }
@@ -37,7 +38,8 @@ void expect_only_kernel_addresses(const Samples& samples) {
   const Branches branches = branches_of(samples);
   ASSERT_GT(branches.size(), 500U);
   for (const perf_branch_entry& entry : branches) {
-    ASSERT_TRUE(is_kernel_address(entry.from) || (entry.from == 0 && crosses_levels(entry)));
+    ASSERT_TRUE(is_kernel_address(entry.from) || (entry.from == 0 && crosses_levels(entry)))
+        << kStockFault;
     ASSERT_TRUE(is_kernel_address(entry.to) || (entry.to == 0 && crosses_levels(entry)));
   }
 }
@@ -142,7 +144,7 @@ TEST(BrbeFault, NoStackSpansAnExec) {
       ++after_exec;
       ASSERT_TRUE(
           std::ranges::none_of(sample.branches, [](auto each) { return in_walk(each.from); }))
-          << "at " << std::hex << sample.ip;
+          << kStockFault << "at " << std::hex << sample.ip;
     }
   }
   EXPECT_GT(after_exec, 20U);
@@ -186,7 +188,8 @@ TEST(BrbeFault, ABreakpointHasAnEntryRecord) {
                                            !is_kernel_address(each.from) &&
                                            is_kernel_address(each.to);
                                   }),
-            0);
+            0)
+      << kStockFault;
 }
 
 TEST(BrbeFault, AWatchpointHasAnEntryRecord) {
@@ -208,7 +211,8 @@ TEST(BrbeFault, AWatchpointHasAnEntryRecord) {
                                     return each.type == PERF_BR_EXTEND_ABI &&
                                            each.new_type == PERF_BR_ARM64_DEBUG_DATA;
                                   }),
-            0);
+            0)
+      << kStockFault;
 }
 
 TEST(BrbeFault, CyclesOfAnotherEventsBranchesAreNotLost) {
@@ -228,7 +232,8 @@ TEST(BrbeFault, CyclesOfAnotherEventsBranchesAreNotLost) {
     const Branches& calls = pair.second[index].branches;
     ASSERT_EQ(calls.size(), since_last_call.size());
     for (size_t call = 0; call < calls.size(); ++call) {
-      ASSERT_TRUE(calls[call].cycles == 0 || calls[call].cycles == since_last_call[call]);
+      ASSERT_TRUE(calls[call].cycles == 0 || calls[call].cycles == since_last_call[call])
+          << kStockFault;
       compared += calls[call].cycles != 0 ? 1 : 0;
     }
   }
@@ -248,7 +253,8 @@ TEST(BrbeFault, CrossingRecordsLookTheSameBesideAUserEvent) {
   const auto alone =
       shapes(PerfEvent(branch_event(kAnyKernel, 5003)).record(walk_and_call_the_kernel));
   EXPECT_EQ(alone.size(), 2U);
-  EXPECT_EQ(shapes(Pair(kAnyKernel, kAnyUser, walk_and_call_the_kernel).first), alone);
+  EXPECT_EQ(shapes(Pair(kAnyKernel, kAnyUser, walk_and_call_the_kernel).first), alone)
+      << kStockFault;
 }
 
 perf_event_attr frequent_user_event(uint64_t config) {
@@ -274,7 +280,8 @@ TEST(BrbeFault, AnInterruptThatLosesNothingKeepsTheHistory) {
   // A task switch rightly empties the buffer.
   EXPECT_LT(
       std::ranges::count_if(samples, [depth](auto& each) { return each.branches.size() < depth; }),
-      samples.size() / 10);
+      samples.size() / 10)
+      << kStockFault;
 }
 
 TEST(BrbeFault, NoStackSpansAnotherCountersFreeze) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "guest/support/branch_event.h"
+#include "guest/support/stock_fault.h"
 #include "support/process.h"
 
 namespace softpmu::testing {
@@ -121,7 +122,7 @@ TEST(OurBrbe, HwIdxIsUnknownEvenWithAnEmptyStack) {
     attr.sample_type |= PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_CODE_PAGE_SIZE;
     size_t checked = 0;
     for (const Sample& sample : PerfEvent(attr).record([] { count_down(1'000'000); })) {
-      ASSERT_EQ(sample.hw_idx, UINT64_MAX);
+      ASSERT_EQ(sample.hw_idx, UINT64_MAX) << kStockFault;
       ASSERT_EQ(sample.data_src.val, 0x1e05080021U);
       checked += in_count_down(sample.ip) && sample.code_page_size == k4K &&
                          sample.branches.empty() == (filter == PERF_SAMPLE_BRANCH_IND_JUMP)

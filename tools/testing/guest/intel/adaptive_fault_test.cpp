@@ -215,24 +215,26 @@ Fd load_checker(const SharedWithBpf<Seen>& seen, int32_t value) {
   return load_bpf(BPF_PROG_TYPE_PERF_EVENT, code);
 }
 
-TEST_F(AdaptiveBpf, AProgramSeesTheRecordsRegistersEvenIfItComesLate) {
+void expect_the_records_registers(bool already_running) {
   constexpr int32_t kValue = 0x1234;
   const std::vector<uint64_t> values(100'000, kValue);
-  for (const bool already_running : {false, true}) {
-    const SharedWithBpf<Seen> seen;
-    const Fd program = load_checker(seen, kValue);
-    const PerfEvent event(one_at_a_time(pebs(kAllLoads, 1009)), whole_cpu(0));
-    if (already_running) {
-      event.enable();
-    }
-    check(ioctl(event.fd(), PERF_EVENT_IOC_SET_BPF, program.get()), "cannot attach the program");
+  const SharedWithBpf<Seen> seen;
+  const Fd program = load_checker(seen, kValue);
+  const PerfEvent event(one_at_a_time(pebs(kAllLoads, 1009)), whole_cpu(0));
+  if (already_running) {
     event.enable();
-    probe_values(values.data(), values.size());
-    event.disable();
-    ASSERT_GT(seen.value().at_the_load, 50U);
-    EXPECT_EQ(seen.value().with_its_value, seen.value().at_the_load) << kStockFault;
   }
+  check(ioctl(event.fd(), PERF_EVENT_IOC_SET_BPF, program.get()), "cannot attach the program");
+  event.enable();
+  probe_values(values.data(), values.size());
+  event.disable();
+  ASSERT_GT(seen.value().at_the_load, 50U);
+  EXPECT_EQ(seen.value().with_its_value, seen.value().at_the_load) << kStockFault;
 }
+
+TEST_F(AdaptiveBpf, AProgramSeesTheRecordsRegisters) { expect_the_records_registers(false); }
+
+TEST_F(AdaptiveBpf, SoDoesOneThatComesLate) { expect_the_records_registers(true); }
 
 }  // namespace
 }  // namespace softpmu::testing

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
 #include "guest/support/bpf.h"
 #include "guest/support/branch_event.h"
@@ -21,8 +22,9 @@ struct Snapshot {
 class BranchSnapshots : public ::testing::Test {
  protected:
   void SetUp() override {
+    latest_ = std::make_unique<SharedWithBpf<Snapshot>>();
     const auto code = std::to_array<bpf_insn>({
-        {BPF_LD | BPF_DW, 6, BPF_PSEUDO_MAP_VALUE, 0, latest_.fd()},
+        {BPF_LD | BPF_DW, 6, BPF_PSEUDO_MAP_VALUE, 0, latest_->fd()},
         {},
         {BPF_ALU64 | BPF_MOV | BPF_X, 1, 6, 0, 0},
         {BPF_ALU64 | BPF_ADD, 1, 0, 0, offsetof(Snapshot, entries)},
@@ -45,7 +47,7 @@ class BranchSnapshots : public ::testing::Test {
     for (int attempt = 0; attempt < 5; ++attempt) {
       work();
       getppid();
-      const Snapshot copy = latest_.value();
+      const Snapshot copy = latest_->value();
       const size_t count = std::max<int64_t>(copy.bytes_or_error, 0) / sizeof(perf_branch_entry);
       if (count > best.size()) {
         best.assign(copy.entries.begin(), copy.entries.begin() + count);
@@ -55,7 +57,8 @@ class BranchSnapshots : public ::testing::Test {
   }
 
  private:
-  SharedWithBpf<Snapshot> latest_;
+  /// Made in SetUp(), which a skipped test never reaches.
+  std::unique_ptr<SharedWithBpf<Snapshot>> latest_;
   Fd link_;
 };
 

@@ -5,6 +5,7 @@
 #include "guest/amd/ibs.h"
 #include "guest/intel/pebs.h"
 #include "guest/support/pagemap.h"
+#include "guest/support/stock_fault.h"
 
 namespace softpmu::testing {
 namespace {
@@ -41,7 +42,7 @@ TEST_P(PageFields, AgreeWithPagemapWithAndWithoutTheAddress) {
     const Samples loads = at_chase_load(samples);
     ASSERT_GT(loads.size(), 200U);
     for (const Sample& sample : loads) {
-      ASSERT_EQ(sample.data_page_size, GetParam());
+      ASSERT_EQ(sample.data_page_size, GetParam()) << kStockFault;
     }
   }
 }
@@ -119,11 +120,13 @@ TEST_F(Unmapped, PhysAddrIsTheHardwares) {
 }
 
 TEST_F(Unmapped, Size4KIsTheHardwares) {
-  EXPECT_EQ(sample_then_unmap(k4K, PERF_SAMPLE_ADDR | kPageFields).sample.data_page_size, k4K);
+  EXPECT_EQ(sample_then_unmap(k4K, PERF_SAMPLE_ADDR | kPageFields).sample.data_page_size, k4K)
+      << kStockFault;
 }
 
 TEST_F(Unmapped, Size2MIsTheHardwares) {
-  EXPECT_EQ(sample_then_unmap(k2M, PERF_SAMPLE_ADDR | kPageFields).sample.data_page_size, k2M);
+  EXPECT_EQ(sample_then_unmap(k2M, PERF_SAMPLE_ADDR | kPageFields).sample.data_page_size, k2M)
+      << kStockFault;
 }
 
 /// The control for those above: the stock driver leaves sizes to the walk.

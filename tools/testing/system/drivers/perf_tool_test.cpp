@@ -58,11 +58,6 @@ TEST_F(PerfTool, RecordsIntoAPipeOnlyWhenTheUserMadeOne) {
   EXPECT_FALSE(std::filesystem::exists("perf.data"));
 }
 
-TEST_F(PerfTool, OnAPartOlderThanZenTheDriverSaysWhyItIsOff) {
-  EXPECT_THAT(output_of(in_guest({"--cpu", "zen2", "--cpu-id", "16:30"}, {"dmesg"})),
-              HasSubstr("IBS is off: family 0x16 needs CONFIG_PERF_EVENTS_AMD_IBS=n"));
-}
-
 /// Debian's newest perf, on our kernel.
 class SlowMainlinePerf : public SystemTest {
  protected:

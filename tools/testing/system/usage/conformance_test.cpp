@@ -123,6 +123,19 @@ TEST_F(Conformance, SparesStockOnlyWhatOursPassedWhole) {
   EXPECT_THAT(table(), ContainsRegex("zen4 +stock +2 +0 +0 +0\n"));
 }
 
+TEST_F(Conformance, HoldsPatchedMainlineOnlyToWhatMainlinePasses) {
+  const std::string list = "  7: Apple\n  8: Nut\n";
+  const Words command{kConformance, "--cpu", "zen4",    "--mainline-patches",
+                      "--logs",     "logs",  "--resume"};
+  write_logs("zen4-mainline-ours", list, "  7: Apple : Ok\n  8: Nut : FAILED!\n");
+  write_logs("zen4-mainline-stock", list, "  8: Nut : FAILED!\n");
+  EXPECT_EQ(run(command).status, 0);
+  write_logs("zen4-mainline-stock", list, "  8: Nut : Ok\n");
+  const Result result = run(command);
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, HasSubstr("'Nut' failed, but passed on mainline-stock"));
+}
+
 TEST_P(SlowConformanceOf, OursPassesAllThatStockPasses) {
   const Result result = run({kConformance, "--cpu", GetParam(), "--spare-stock", "--logs", "logs"});
   EXPECT_EQ(result.status, 0) << result;
