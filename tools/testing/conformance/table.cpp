@@ -33,15 +33,15 @@ const char* name_of(Verdict verdict) {
 }
 
 std::string totals(const Results& results) {
-  std::string text = "Preset           Kernel    Passed  Skipped  Failed  Not run\n";
-  const std::string rule = "===============  ========  ======  =======  ======  =======\n";
+  std::string text = "Preset           Kernel          Passed  Skipped  Failed  Not run\n";
+  const std::string rule = "===============  ==============  ======  =======  ======  =======\n";
   text = rule + text + rule;
   for (const auto& [guest, outcomes] : results) {
     std::array<unsigned, 4> counts{};
     for (const auto& entry : outcomes) {
       ++counts.at(static_cast<size_t>(entry.second.verdict));
     }
-    text += fmt::format("{:17}{:10}{:6}{:9}{:8}{:9}\n", guest.preset, guest.kernel, counts[0],
+    text += fmt::format("{:17}{:16}{:6}{:9}{:8}{:9}\n", guest.preset, guest.kernel, counts[0],
                         counts[1], counts[2], counts[3]);
   }
   return text + rule;
