@@ -6,7 +6,10 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 .SILENT:
 
 # Through the environment only, so that no character of a path means anything to the shell.
-export LINUX_SRC QEMU_SRC SOFTPMU_ARCHIVE SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BASE BENCH HOTPLUG PREFIX DESTDIR
+export LINUX_SRC QEMU_SRC SOFTPMU_ARCHIVE SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH PREFIX DESTDIR
+export BASE HOLD HOTPLUG
+# Shells use this name for other things. The command line overrides this, and is checked.
+BASE := $(filter mainline,$(BASE))
 
 # These need no cross compiler.
 NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 \
@@ -85,7 +88,7 @@ series: $(if $(filter mainline,$(BASE)),mainline-source,linux-source) ## Export 
 	esac
 
 hardware-test: packages ## Run the known-answer tests on this machine's own PMU
-	scripts/build-tools.sh $$(uname -m | sed s/aarch64/arm64/) 'Building the tests' guest_tests
+	scripts/build-tools.sh $$(uname -m | sed s/aarch64/arm64/) 'Building the tests' guest_tests workload
 	scripts/hardware-test.sh
 
 stock: stock-x86_64 ## Build the same x86 kernel without our patches

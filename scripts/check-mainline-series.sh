@@ -12,6 +12,13 @@ sets=("$scratch"/series/*)
 mapfile -t mails < <(mails_in "$scratch/series")
 use_source mainline-source
 
+# start_set SET: gives the tree all that the set may count on, which is the core's set.
+start_set() {
+	start_tree "${mails[@]}"
+	# shellcheck disable=SC2046 # git makes the names, without spaces
+	[[ $1 == "${sets[0]}" ]] || take $(mails_in "${sets[0]}")
+}
+
 check_applies() {
 	local set
 	start_tree "${mails[@]}"
@@ -21,9 +28,9 @@ check_applies() {
 	refuse_longer_than 300 "${mails[@]}"
 
 	for set in "${sets[@]:1}"; do
-		start_tree "${mails[@]}"
-		# shellcheck disable=SC2046 # git makes the names, without spaces
-		take $(mails_in "${sets[0]}" "$set")
+		start_set "$set"
+		# shellcheck disable=SC2046 # as above
+		take $(mails_in "$set")
 	done
 }
 
@@ -50,25 +57,29 @@ complaints_about() {
 
 # Mainline's files have warnings of their own, so a patch must only add none.
 check_each-patch() {
-	local mail objects new
+	local set mail all objects new
 	stage_kernel "$1" mainline-stock
 	use_workspace "linux-mainline-series-$arch" 1500
 	lay "$staged"
 	configure_kernel obj >/dev/null
 	kbuild obj --silent W=1 prepare >/dev/null
-	mapfile -t objects < <(objects_of "${mails[@]}")
-	complaints_about "${objects[@]}" >"$scratch/before"
+	mapfile -t all < <(objects_of "${mails[@]}")
+	complaints_about "${all[@]}" >"$scratch/before"
 
-	start_tree "${mails[@]}"
-	for mail in "${mails[@]}"; do
-		take "$mail"
-		mapfile -t objects < <(objects_of "$mail")
-		((${#objects[@]} > 0)) || continue
-		say BUILD "${mail#"$scratch"/series/}"
-		lay_tree "$scratch"
-		complaints_about "${objects[@]}" >"$scratch/after"
-		new=$(comm -13 "$scratch/before" "$scratch/after")
-		[[ ! $new ]] || die "$new"
+	for set in "${sets[@]}"; do
+		start_set "$set"
+		for mail in $(mails_in "$set"); do
+			take "$mail"
+			mapfile -t objects < <(objects_of "$mail")
+			((${#objects[@]} > 0)) || continue
+			# A header's other users must build too.
+			! grep -q '^+++ .*\.h$' "$mail" || objects=("${all[@]}")
+			say BUILD "${mail#"$scratch"/series/}"
+			lay_tree "$scratch"
+			complaints_about "${objects[@]}" >"$scratch/after"
+			new=$(comm -13 "$scratch/before" "$scratch/after")
+			[[ ! $new ]] || die "$new"
+		done
 	done
 }
 

@@ -58,13 +58,14 @@ build_other_linux() {
 	fi
 }
 
+[[ $'\n'$(pin_names) == *$'\n'"${HOLD:-}"* ]] || die "HOLD is '$HOLD', and no pin's name starts so"
 lock --exclusive update
 remove_entry update
 mkdir -p "$trial"
 rsync -a --exclude={/build,/.git} "$top/" "$trial"
 cp -r "$choices" "$SOFTPMU_TRIAL_CHOICES"
 cp "$pins" "$entries/update/pins-before"
-trap 'say KEPT "every pin and source is as it was"' EXIT
+trap 'say KEPT "every pin and source is as it was; HOLD=NAME tries all but the pins that start so"' EXIT
 
 changed=()
 build=$trial/build step update "Looking for newer packages" list_newest
@@ -72,7 +73,9 @@ mapfile -t offers <"$entries/update/newest"
 for offer in "${offers[@]}"; do
 	use_pin "${offer% *}"
 	version=${offer#* }
-	if dpkg --compare-versions "$version" gt "$pin_version"; then
+	if [[ ${HOLD:-} && $pin == "$HOLD"* ]]; then
+		say KEEP "$pin $pin_version, as HOLD asks"
+	elif dpkg --compare-versions "$version" gt "$pin_version"; then
 		say TRY "$pin $version, in place of $pin_version"
 		try_pin "$pin"
 	else

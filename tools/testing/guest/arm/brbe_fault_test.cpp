@@ -3,12 +3,12 @@
 #include <gtest/gtest.h>
 #include <linux/hw_breakpoint.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 #include <optional>
 #include <random>
 #include <set>
@@ -121,17 +121,18 @@ TEST(BrbeFault, ExcludingTheKernelIsEnoughToHideIt) {
 TEST(BrbeFault, NoStackSpansAnExec) {
   run_on_cpu(0);
   // Waiting for the host's files would switch tasks, and that empties the buffer anyway.
-  std::filesystem::copy("workload", "/dev/shm");
+  const std::string program = "/proc/self/fd/" + std::to_string(memfd_create("workload", 0));
+  write_file(program, read_file("workload"));
   perf_event_attr attr =
       branch_event(PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_USER, 20'011);
   attr.exclude_kernel = 1;
-  const Samples samples = PerfEvent(attr, whole_cpu(0)).record([] {
+  const Samples samples = PerfEvent(attr, whole_cpu(0)).record([&] {
     for (int turn = 0; turn < 10; ++turn) {
       if (fork() == 0) {
         const sched_param unpreempted{.sched_priority = 1};
         sched_setscheduler(0, SCHED_FIFO, &unpreempted);
         branch_walk(10);
-        execl("/dev/shm/workload", "workload", "count", "100000", nullptr);
+        execl(program.c_str(), "workload", "count", "100000", nullptr);
         _exit(1);
       }
       wait(nullptr);

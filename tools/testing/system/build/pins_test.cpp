@@ -377,6 +377,17 @@ TEST_F(Pins, UpdateMovesWhatBuilds) {
   EXPECT_EQ(requests(), 0);
 }
 
+TEST_F(Pins, UpdatePassesOverThePinsThatAreHeld) {
+  const std::string held = pin_text("mainline-x86_64", mainline_version("7.1.1"));
+  write_file(kPins, pin_text(linux_pin(), pinned_linux()) + held);
+  const Upload newer = linux_version(kNewer);
+  offer({newer}, {});
+  publish("www/debian", "Backports", "trixie-backports", {mainline_version("7.2.1")});
+  expect_failure(try_make({"update", "HOLD=line"}), HasSubstr("no pin's name starts so"));
+  make({"update", "HOLD=mainline"});
+  EXPECT_EQ(read_file(kPins), pin_text(linux_pin(), newer) + held);
+}
+
 TEST_F(Pins, UpdateLeavesEverythingIfAPatchFails) {
   expect_update_to_fail({linux_version(kNewer, {{"code", "changed\n"}})}, "does not apply");
 }
