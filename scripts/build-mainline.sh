@@ -8,7 +8,7 @@
 collect() {
 	local module name
 	cp "$source_dir"/usr/lib/modules/*/vmlinuz.unsigned "$1/${image##*/}"
-	find "$source_dir" -regextype posix-extended -regex '.*/(virtio[a-z_]*|msr|arm_spe_pmu|netfs|9p[a-z_]*)\.ko\.xz' |
+	find "$source_dir" -regextype posix-extended -regex '.*/(virtio[a-z_]*|msr|arm_spe_pmu|netfs|overlay|9p[a-z_]*)\.ko\.xz' |
 		while read -r module; do
 			name=$(basename "$module" .xz)
 			xz -dc "$module" >"$1/$name"

@@ -6,6 +6,8 @@
 
 collect() {
 	rsync -rlp --link-dest="$source_dir" --exclude={/usr/include,'*.a'} "$source_dir/" "$1/"
+	# No package has this file: Debian's installer writes it.
+	echo '127.0.0.1 localhost' >"$1/etc/hosts"
 }
 
 use_source root

@@ -51,7 +51,7 @@ void Channel::send(const Request& request) {
     send(MessageType::Variable, variable);
   }
   for (const Share& share : request.shares) {
-    send(share.writable ? MessageType::WritableShare : MessageType::ReadOnlyShare, share.path);
+    send(MessageType::Share, static_cast<char>(share.writes) + share.path);
   }
   send(MessageType::Perf, request.perf);
   send(MessageType::Directory, request.directory);
@@ -105,10 +105,9 @@ Request Channel::receive_request() {
         case MessageType::Variable:
           request.environment.push_back(message->payload);
           break;
-        case MessageType::ReadOnlyShare:
-        case MessageType::WritableShare:
-          request.shares.push_back(
-              {.path = message->payload, .writable = message->type == MessageType::WritableShare});
+        case MessageType::Share:
+          request.shares.push_back({.path = message->payload.substr(1),
+                                    .writes = static_cast<Writes>(message->payload.at(0))});
           break;
         case MessageType::Perf:
           request.perf = message->payload;

@@ -37,8 +37,8 @@ enum class MessageType : uint8_t {
   RunId,
   KernelStore,
   WantsKallsyms,
-  ReadOnlyShare,
-  WritableShare,
+  /// Its Writes, as one byte, and its path.
+  Share,
   StdinIsPipe,
   StdoutIsPipe,
   StderrIsStdout,
@@ -60,10 +60,13 @@ struct Message {
   std::string payload;
 };
 
+/// What becomes of the guest's writes. Each allows a program more than the one before.
+enum class Writes : uint8_t { Refused, ThrownAway, Kept };
+
 /// A host directory, which the guest mounts at the same path. The root may come from elsewhere.
 struct Share {
   std::string path;
-  bool writable = false;
+  Writes writes = Writes::Refused;
 };
 
 /// The 9p mount tag of Request::shares[index].

@@ -2,9 +2,7 @@
 #include "guest/hints.h"
 
 #include <elf.h>
-#include <linux/magic.h>
 #include <sys/auxv.h>
-#include <sys/vfs.h>
 
 #include <csignal>
 #include <cstring>
@@ -19,12 +17,6 @@
 
 namespace softpmu {
 namespace {
-
-bool will_be_discarded(const std::string& path) {
-  struct statfs file_system{};
-  return statfs(path.c_str(), &file_system) == 0 && file_system.f_type == TMPFS_MAGIC &&
-         std::filesystem::is_regular_file(path);
-}
 
 /// As execvp() would find it, or else as it stands.
 std::string path_of_program(const std::string& program, const Request& request) {
@@ -123,11 +115,6 @@ std::string hints_after(const Request& request, int status) {
     // perf, like any user of execvp(), hands such a file to sh, whose complaint explains nothing.
     if (status != 0 && !is_command) {
       hints += wrong_architecture(argument);
-    }
-    const size_t start = argument.find("/tmp/");
-    if (start != std::string::npos && will_be_discarded(argument.substr(start))) {
-      hints += "softpmu: " + argument.substr(start) +
-               " is lost with the guest's own /tmp; write to the current directory, or use --rw\n";
     }
   }
   return hints;

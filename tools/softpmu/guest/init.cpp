@@ -7,6 +7,7 @@
 #include "guest/command.h"
 #include "guest/hints.h"
 #include "guest/kernel_symbols.h"
+#include "guest/losses.h"
 #include "guest/mounts.h"
 #include "guest/system.h"
 
@@ -17,14 +18,14 @@ void serve(Channel& channel) {
   try {
     channel.send(MessageType::Ready);
     const Request request = channel.receive_request();
-    mount_file_systems(request.shares);
+    const std::vector<Layer> layers = mount_file_systems(request.shares);
     configure_kernel();
     identify_kernel(request);
     if (!request.perf.empty()) {
       offer_perf(request.perf);
     }
     const int status = run_command(request, channel);
-    channel.send(MessageType::Hints, hints_after(request, status));
+    channel.send(MessageType::Hints, hints_after(request, status) + losses(request, layers));
     flush_shares(request.shares);
     check_kernel_health();
     channel.send_byte(MessageType::Exited, status);

@@ -10,6 +10,7 @@
 #include "common/elf_file.h"
 #include "common/files.h"
 #include "common/guest_name.h"
+#include "guest/mounts.h"
 
 namespace softpmu {
 namespace {
@@ -56,6 +57,7 @@ void identify_kernel(const Request& request) {
       .run = request.run_id};
   const std::string text = name.text();
   check(sethostname(text.data(), text.size()), "cannot name the guest");
+  make_host_name_resolve(text);
   if (request.kernel_store.empty() || name.kernel.empty()) {
     return;
   }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <fstream>
 
 namespace softpmu {
 namespace {
@@ -70,17 +71,46 @@ void mount_at(const std::string& path, const std::string& source, const char* ty
 }
 
 void mount_share(const std::string& path, const Share& share, size_t index) {
+  const bool writable = share.writes == Writes::Kept;
   // perf maps the file that it records into, which an uncached mount does not allow.
-  mount_at(path, share_tag(index), "9p", share.writable ? 0 : MS_RDONLY,
-           share.writable ? "trans=virtio,version=9p2000.L,msize=512000,cache=mmap"
-                          : "trans=virtio,version=9p2000.L,msize=512000,cache=loose");
+  mount_at(path, share_tag(index), "9p", writable ? 0 : MS_RDONLY,
+           writable ? "trans=virtio,version=9p2000.L,msize=512000,cache=mmap"
+                    : "trans=virtio,version=9p2000.L,msize=512000,cache=loose");
+}
+
+/// The parts of the overlay are in a tmpfs at the same path, so the overlay hides them.
+Layer mount_throwaway_share(const Share& share, size_t index) {
+  const std::string failure = "cannot make " + share.path + " take writes";
+  mount_at(share.path, "tmpfs", "tmpfs", 0, nullptr);
+  check(chdir(share.path.c_str()), failure);
+  for (const char* part : {"host", "changes", "work"}) {
+    fs::create_directory(part);
+  }
+  mount_share("host", share, index);
+
+  // An overlay's top directory has the owner and mode of its upper part.
+  struct stat shown{};
+  check(stat("host", &shown), failure);
+  check(chown("changes", shown.st_uid, shown.st_gid), failure);
+  check(chmod("changes", shown.st_mode), failure);
+  Layer layer{.path = share.path, .changes = Fd(open("changes", O_PATH | O_CLOEXEC))};
+
+  // Without redirect_dir, the host's directories could not be renamed.
+  int result = mount("overlay", share.path.c_str(), "overlay", 0,
+                     "lowerdir=host,upperdir=changes,workdir=work,redirect_dir=on");
+  if (result < 0 && errno == ENODEV) {
+    // A user's kernel need not have overlays. The directory is then read-only.
+    result = mount("host", share.path.c_str(), nullptr, MS_BIND, nullptr);
+  }
+  check(result, failure);
+  return layer;
 }
 
 }  // namespace
 
 void mount_devices() { mount_at("/dev", "devtmpfs", "devtmpfs", 0, nullptr); }
 
-void mount_file_systems(const std::vector<Share>& shares) {
+std::vector<Layer> mount_file_systems(const std::vector<Share>& shares) {
   mount_share(kNewRoot, shares.at(0), 0);
   // Once it is the root, nothing can cover it.
   if (!std::ranges::all_of(shares,
@@ -103,15 +133,34 @@ void mount_file_systems(const std::vector<Share>& shares) {
   fs::create_symlink("fd/1", "/dev/stdout");
   fs::create_symlink("fd/2", "/dev/stderr");
 
+  std::vector<Layer> layers;
   for (size_t index = 1; index < shares.size(); ++index) {
-    mount_share(shares[index].path, shares[index], index);
+    if (shares[index].writes == Writes::ThrownAway) {
+      layers.push_back(mount_throwaway_share(shares[index], index));
+    } else {
+      mount_share(shares[index].path, shares[index], index);
+    }
   }
+  return layers;
+}
+
+void make_host_name_resolve(const std::string& name) {
+  constexpr const char* kHosts = "/etc/hosts";
+  constexpr const char* kCopy = "/run/softpmu-hosts";
+  if (!fs::exists(kHosts)) {
+    return;
+  }
+  // First, so that the address leads back to this name too.
+  std::ofstream(kCopy) << "127.0.1.1 " << name << '\n' << std::ifstream(kHosts).rdbuf();
+  const std::string failure = "cannot add the guest to /etc/hosts";
+  check(mount(kCopy, kHosts, nullptr, MS_BIND, nullptr), failure);
+  check(mount(nullptr, kHosts, nullptr, MS_BIND | MS_REMOUNT | MS_RDONLY, nullptr), failure);
 }
 
 void flush_shares(const std::vector<Share>& shares) {
   for (const Share& share : shares) {
     // The command is free to remove a shared directory.
-    const Fd directory(share.writable ? open(share.path.c_str(), O_RDONLY) : -1);
+    const Fd directory(share.writes == Writes::Kept ? open(share.path.c_str(), O_RDONLY) : -1);
     if (directory) {
       check(syncfs(directory.get()), "a file under " + share.path + " was not written in full");
     }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "common/channel.h"
@@ -9,8 +10,18 @@ namespace softpmu {
 
 void mount_devices();
 
+/// A share whose writes are thrown away.
+struct Layer {
+  std::string path;
+  /// A directory with only the files that the guest has made or changed there.
+  Fd changes;
+};
+
 /// Mounts the shares and the guest's private file systems, and makes them the root.
-void mount_file_systems(const std::vector<Share>& shares);
+std::vector<Layer> mount_file_systems(const std::vector<Share>& shares);
+
+/// Covers /etc/hosts with a copy that has the guest in it.
+void make_host_name_resolve(const std::string& name);
 
 /// Throws if anything that the guest wrote did not reach the host.
 void flush_shares(const std::vector<Share>& shares);

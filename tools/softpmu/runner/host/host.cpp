@@ -60,18 +60,24 @@ uint64_t measure_tsc_khz() {
   return static_cast<uint64_t>(static_cast<double>(end.tsc - start.tsc) / elapsed.count());
 }
 
-std::optional<std::string> find_build_id_cache(bool may_create) {
+std::optional<std::string> find_directory(const fs::path& path) {
+  std::error_code error;
+  return fs::is_directory(path, error) && access(path.c_str(), R_OK | X_OK) == 0
+             ? std::optional(fs::canonical(path).string())
+             : std::nullopt;
+}
+
+std::optional<std::string> find_in_home(const char* name, fs::perms mode, bool may_create) {
   const char* home = std::getenv("HOME");
   if (home == nullptr) {
     return std::nullopt;
   }
-  const fs::path cache = fs::path(home) / ".debug";
-  std::error_code error;  // perf works without a cache, so a read-only home is no fault
+  const fs::path path = fs::path(home) / name;
   if (may_create) {
-    fs::create_directory(cache, error);
+    // Programs work without a cache, so a read-only home is no fault.
+    mkdir(path.c_str(), static_cast<mode_t>(mode));
   }
-  return fs::is_directory(cache, error) ? std::optional(fs::canonical(cache).string())
-                                        : std::nullopt;
+  return find_directory(path);
 }
 
 }  // namespace
@@ -82,7 +88,14 @@ Host inspect_host(bool may_create) {
   for (char** variable = environ; *variable != nullptr; ++variable) {
     host.environment.emplace_back(*variable);
   }
-  host.build_id_cache = find_build_id_cache(may_create);
+  host.build_id_cache = find_in_home(".debug", fs::perms::all, may_create);
+  for (const std::optional<std::string>& directory :
+       {find_in_home(".cache", fs::perms::owner_all, may_create), find_directory("/var/tmp")}) {
+    // Either may be a link to /tmp, and the guest has its own.
+    if (directory && *directory != "/tmp") {
+      host.scratch_directories.push_back(*directory);
+    }
+  }
   host.stdin_is_pipe = is_pipe(STDIN_FILENO);
   host.stdout_is_pipe = is_pipe(STDOUT_FILENO);
   host.stderr_is_stdout = same_file(STDOUT_FILENO, STDERR_FILENO);

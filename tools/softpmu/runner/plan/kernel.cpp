@@ -28,6 +28,7 @@ constexpr std::array kModules{"virtio_ring",
                               "9pnet",
                               "9pnet_virtio",
                               "9p",
+                              "overlay",
                               "msr",
                               "arm_spe_pmu"};
 

@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <stdexcept>
 
@@ -281,7 +282,7 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
     add("-fsdev", fmt::format("local,id={},path={},security_model=none,multidevs=remap,readonly={}",
                               share_tag(index),
                               option_value(index == 0 ? installation.root().string() : share.path),
-                              share.writable ? "off" : "on"));
+                              share.writes == Writes::Kept ? "off" : "on"));
     add("-device", fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0},owner={1}", share_tag(index),
                                options.user));
   }
@@ -295,7 +296,8 @@ std::string describe(const LaunchPlan& plan) {
   }
   text += "\ndirectory: " + shell_word(plan.request.directory);
   for (const Share& share : plan.request.shares) {
-    text += (share.writable ? "\nwritable:  " : "\nread-only: ") + shell_word(share.path);
+    constexpr std::array kLabels{"\nread-only: ", "\nthrowaway: ", "\nwritable:  "};
+    text += kLabels.at(static_cast<size_t>(share.writes)) + shell_word(share.path);
   }
   text += "\npreset:    " + plan.preset.name;
   text += "\ninitramfs: " + shell_word(plan.initramfs);

@@ -43,35 +43,39 @@ std::vector<Share> plan_shares(const RunOptions& options, const Installation& in
     throw std::runtime_error(
         fmt::format("--rw may be given at most {} times", kMaxWritableDirectories));
   }
-  // A map, because its order puts parents first. The value says whether the path is writable.
-  std::map<fs::path, bool> wanted{{"/", false}, {installation.directory(), false}};
+  // A map, because its order puts parents first.
+  std::map<fs::path, Writes> wanted{{"/", Writes::Refused},
+                                    {installation.directory(), Writes::Refused}};
   if (options.perf) {
-    wanted.emplace(fs::canonical(*options.perf).parent_path(), false);
+    wanted.emplace(fs::canonical(*options.perf).parent_path(), Writes::Refused);
   }
-  wanted[host.directory] = true;
+  for (const std::string& directory : host.scratch_directories) {
+    wanted[directory] = Writes::ThrownAway;
+  }
+  wanted[host.directory] = Writes::Kept;
   if (host.build_id_cache) {
-    wanted[*host.build_id_cache] = true;
+    wanted[*host.build_id_cache] = Writes::Kept;
   }
   for (const std::string& directory : options.writable) {
     if (!fs::is_directory(directory)) {
       throw std::runtime_error(fmt::format("--rw: '{}' is not a directory", directory));
     }
-    wanted[fs::canonical(directory)] = true;
+    wanted[fs::canonical(directory)] = Writes::Kept;
   }
 
   const GuestArchitecture& architecture = installation.architecture();
   std::vector<Share> shares;
   for (const auto& entry : wanted) {
-    if (!architecture.is_hosts && (entry.first != "/" || entry.second)) {
+    if (!architecture.is_hosts && (entry.first != "/" || entry.second != Writes::Refused)) {
       check_hides_no_own_program(entry.first, architecture);
     }
     const bool in_root = architecture.is_hosts && !hidden_in_guest(entry.first);
     const bool covered = std::ranges::any_of(shares, [&](const Share& outer) {
-      return contains(outer.path, entry.first) && (outer.writable || !entry.second) &&
+      return contains(outer.path, entry.first) && outer.writes >= entry.second &&
              (outer.path != "/" || in_root);
     });
     if (!covered) {
-      shares.push_back({.path = entry.first, .writable = entry.second});
+      shares.push_back({.path = entry.first, .writes = entry.second});
     }
   }
   return shares;

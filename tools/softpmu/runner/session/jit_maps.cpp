@@ -43,7 +43,7 @@ fs::path directory_beside(const fs::path& file) {
 std::set<fs::path> directories_of_recordings(const Request& request, fs::file_time_type start) {
   std::deque<fs::path> pending{request.directory};
   for (const Share& share : request.shares) {
-    if (share.writable && share.path != request.directory) {
+    if (share.writes == Writes::Kept && share.path != request.directory) {
       pending.emplace_back(share.path);
     }
   }

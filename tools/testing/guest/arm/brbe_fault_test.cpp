@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 #include <linux/hw_breakpoint.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -121,8 +120,8 @@ TEST(BrbeFault, ExcludingTheKernelIsEnoughToHideIt) {
 TEST(BrbeFault, NoStackSpansAnExec) {
   run_on_cpu(0);
   // Waiting for the host's files would switch tasks, and that empties the buffer anyway.
-  const std::string program = "/proc/self/fd/" + std::to_string(memfd_create("workload", 0));
-  write_file(program, read_file("workload"));
+  const Fd copy = memory_file("workload", read_file("workload"));
+  const std::string program = path_of(copy);
   perf_event_attr attr =
       branch_event(PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_USER, 20'011);
   attr.exclude_kernel = 1;

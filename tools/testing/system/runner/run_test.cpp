@@ -276,19 +276,6 @@ TEST_F(Runner, TheEnvironmentIsPassedOn) {
   }
 }
 
-TEST_F(Runner, OnlySharedDirectoriesAreWritable) {
-  fs::create_directory("here");
-  fs::create_directory("shared");
-  const std::string outside = "/var/tmp" / directory().filename();
-  fs::current_path("here");
-  const std::string script =
-      R"(touch a ../shared/b /tmp/private && mount --options-mode ignore -o remount,rw share0 / && ! touch "$0")";
-  output_of(in_guest({"--rw", "../shared"}, {"sh", "-c", script, outside}));
-  EXPECT_TRUE(fs::exists("a"));
-  EXPECT_TRUE(fs::exists("../shared/b"));
-  EXPECT_FALSE(fs::remove(outside));
-}
-
 TEST_F(Runner, OptionsShapeTheMachine) {
   const std::string out = output_of(
       in_guest({"--smp", "3", "--memory", "512M", "--append", "marker=1"},

@@ -26,6 +26,7 @@ RunOptions parse(const Words& options) {
 LaunchPlan plan_for(const Words& options, const std::string& directory = "/home/user") {
   Host host;
   host.directory = directory;
+  host.scratch_directories = {"/home/user/.cache"};
   host.environment = {"PATH=/bin", "TMPDIR=/gone", "LANG=C"};
   const RunOptions parsed = parse(options);
   return make_launch_plan(parsed, Installation("/opt/softpmu", parsed.cpu.architecture()), host);
@@ -110,9 +111,24 @@ TEST(CommandLine, NamesWhatIsWrong) {
 
 TEST(LaunchPlan, SharesTheRootReadOnlyAndTheDirectoryWritable) {
   EXPECT_THAT(plan_for({}).request.shares,
-              ElementsAre(FieldsAre("/", false), FieldsAre("/home/user", true)));
-  EXPECT_THAT(plan_for({"--rw", "/usr"}, "/usr/bin").request.shares,
-              ElementsAre(FieldsAre("/", false), FieldsAre("/usr", true)));
+              ElementsAre(FieldsAre("/", Writes::Refused), FieldsAre("/home/user", Writes::Kept)));
+  EXPECT_THAT(
+      plan_for({"--rw", "/usr"}, "/usr/bin").request.shares,
+      ElementsAre(FieldsAre("/", Writes::Refused), FieldsAre("/home/user/.cache", ::testing::_),
+                  FieldsAre("/usr", Writes::Kept)));
+}
+
+TEST(LaunchPlan, TheDirectoryKeepsItsWritesWhereverACacheIs) {
+  const auto root = FieldsAre("/", Writes::Refused);
+  const auto cache = FieldsAre("/home/user/.cache", Writes::ThrownAway);
+  EXPECT_THAT(plan_for({}, "/home").request.shares,
+              ElementsAre(root, FieldsAre("/home", Writes::Kept)));
+  EXPECT_THAT(plan_for({}, "/home/user/.cache").request.shares,
+              ElementsAre(root, FieldsAre("/home/user/.cache", Writes::Kept)));
+  const LaunchPlan inside = plan_for({}, "/home/user/.cache/a");
+  EXPECT_THAT(inside.request.shares,
+              ElementsAre(root, cache, FieldsAre("/home/user/.cache/a", Writes::Kept)));
+  EXPECT_THAT(inside.qemu, Contains(::testing::ContainsRegex("path=/home/user/.cache,.*only=on")));
 }
 
 TEST(LaunchPlan, KeepsACommaInsideItsOption) {
