@@ -104,9 +104,9 @@ with open('name') as reader: os.truncate('name', 7))";
 
 TEST_F(Files, TheHostNameResolves) {
   for (const char* cpu : {"zen4", "neoverse-v3"}) {
-    EXPECT_THAT(output_of(in_guest({"--cpu", cpu}, {"sh", "-ec", R"sh(
-      getent ahostsv4 "$(uname -n)"; getent ahostsv4 localhost)sh"})),
-                ::testing::ContainsRegex("127.0.1.1 +STREAM softpmu-.*127.0.0.1 +STREAM"));
+    const Words command{"sh", "-c", "getent ahosts $(uname -n) localhost"};
+    EXPECT_THAT(output_of(in_guest({"--cpu", cpu}, command)),
+                ::testing::ContainsRegex("127.0.1.1 +STREAM softpmu-.*STREAM localhost"));
   }
 }
 
