@@ -22,10 +22,10 @@ struct Options {
 Finding try_on(const MainlinePatch& patch, const std::string& kernel, const fs::path& logs) {
   const char* option =
       kernel == "mainline-stock" && patch.symptom.empty() ? " --only-stock-faults" : "";
-  const Result result = run({"env", "-C", BUILD_DIR "/" + patch.directory,
-                             "PATH=" BUILD_DIR "/bin:/usr/sbin:/usr/bin", "KERNEL=" + kernel,
-                             "PERF=perf-" + kernel + "/bin/perf", "timeout", "900", "sh", "-c",
-                             patch.command + option});
+  constexpr const char* kPath = "PATH=" BUILD_DIR "/bin:/usr/sbin:/usr/bin";
+  const Result result = run({"env", "-C", BUILD_DIR "/" + patch.directory, kPath,
+                             "KERNEL=" + kernel, "PERF=perf-" + kernel + "/bin/perf", "timeout",
+                             "900", "sh", "-c", patch.command + option});
   write_file(logs / fmt::format("{}-{}.{}.log", patch.set, patch.name, kernel),
              result.out + result.err);
   return judge(patch, result);

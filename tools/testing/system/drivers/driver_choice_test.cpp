@@ -14,9 +14,9 @@ class DriverChoice : public SystemTest {
  protected:
   /// The kernel's log, and then the output of some guest tests, which must pass.
   static std::string log_and_tests(const Words& options, const Words& test_options) {
-    return output_of(in_guest(options, Words{"sh", "-c", R"(dmesg && "$@")", "sh",
-                                             BUILD_DIR "/tests/x86_64/guest_tests"} +
-                                           test_options));
+    constexpr const char* kTests = BUILD_DIR "/tests/x86_64/guest_tests";
+    return output_of(
+        in_guest(options, Words{"sh", "-c", R"(dmesg && "$@")", "sh", kTests} + test_options));
   }
 
   /// The default driver's greeting has nothing after the capabilities.

@@ -61,8 +61,7 @@ TEST(MainlinePatches, EachFaultThatMainlineHasGetsOneOrAReason) {
     answers += "\n" + patch.purpose + "\n";
   }
   const std::string page = manual_page("measurements.rst");
-  const auto faults =
-      matches_in(page, std::regex(R"(\n(\S.*\S)  +(?:Yes|No|Not run|None) +Yes(?=\n))"));
+  const auto faults = matches_in(page, std::regex(R"(\n(\S+(?: \S+)*) .* Yes(?=\n))"));
   ASSERT_GT(faults.size(), 30U);
   for (const std::smatch& fault : faults) {
     EXPECT_TRUE(answers.find("\n" + fault[1].str() + "\n") != std::string::npos) << fault[1];
