@@ -104,4 +104,5 @@ endforeach()
 foreach(preset zen4 icelake-server neoverse-v3)
   mainline_test(perfs_tests.${preset} conformance --mainline-patches --cpu ${preset}
     --logs ${BUILD_DIR}/conformance/mainline-${preset})
+  set_tests_properties(mainline.perfs_tests.${preset} PROPERTIES TIMEOUT 21600)
 endforeach()

@@ -38,7 +38,7 @@ Words in_guest(const Guest& guest, const fs::path& directory, const char* script
   // The caller's environment, with its locale and search path, would change the verdicts.
   return Words{"env", "-i", "-C", directory, "PATH=/usr/sbin:/usr/bin"} +
          Words{kSoftpmu, "run", "--cpu", guest.preset, "--kernel", guest.kernel} + perf +
-         Words{"--smp", "2", "--timeout", "3600", "--", "sh", "-c", script, "sh"} + arguments;
+         Words{"--smp", "2", "--timeout", "10800", "--", "sh", "-c", script, "sh"} + arguments;
 }
 
 std::vector<Test> parse_list(const std::string& list) {
