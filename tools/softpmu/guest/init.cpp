@@ -18,9 +18,12 @@ void serve(Channel& channel) {
   try {
     channel.send(MessageType::Ready);
     const Request request = channel.receive_request();
-    const std::vector<Layer> layers = mount_file_systems(request.shares);
+    mount_root(request.shares);
+    const GuestName name = name_guest(request);
+    make_host_name_resolve(name.text());
+    const std::vector<Layer> layers = mount_other_shares(request.shares);
     configure_kernel();
-    identify_kernel(request);
+    save_kernel_symbols(request, name);
     if (!request.perf.empty()) {
       offer_perf(request.perf);
     }

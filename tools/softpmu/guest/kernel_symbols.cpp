@@ -9,8 +9,6 @@
 
 #include "common/elf_file.h"
 #include "common/files.h"
-#include "common/guest_name.h"
-#include "guest/mounts.h"
 
 namespace softpmu {
 namespace {
@@ -51,13 +49,16 @@ void save_once(const fs::path& file, const std::string& run, std::string (*read)
 
 }  // namespace
 
-void identify_kernel(const Request& request) {
-  const GuestName name{
+GuestName name_guest(const Request& request) {
+  GuestName name{
       .kernel = GuestName::shorten(build_id_in_notes(read_if_present("/sys/kernel/notes"))),
       .run = request.run_id};
   const std::string text = name.text();
   check(sethostname(text.data(), text.size()), "cannot name the guest");
-  make_host_name_resolve(text);
+  return name;
+}
+
+void save_kernel_symbols(const Request& request, const GuestName& name) {
   if (request.kernel_store.empty() || name.kernel.empty()) {
     return;
   }

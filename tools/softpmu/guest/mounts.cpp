@@ -110,7 +110,7 @@ Layer mount_throwaway_share(const Share& share, size_t index) {
 
 void mount_devices() { mount_at("/dev", "devtmpfs", "devtmpfs", 0, nullptr); }
 
-std::vector<Layer> mount_file_systems(const std::vector<Share>& shares) {
+void mount_root(const std::vector<Share>& shares) {
   mount_share(kNewRoot, shares.at(0), 0);
   // Once it is the root, nothing can cover it.
   if (!std::ranges::all_of(shares,
@@ -132,7 +132,9 @@ std::vector<Layer> mount_file_systems(const std::vector<Share>& shares) {
   fs::create_symlink("fd/0", "/dev/stdin");
   fs::create_symlink("fd/1", "/dev/stdout");
   fs::create_symlink("fd/2", "/dev/stderr");
+}
 
+std::vector<Layer> mount_other_shares(const std::vector<Share>& shares) {
   std::vector<Layer> layers;
   for (size_t index = 1; index < shares.size(); ++index) {
     if (shares[index].writes == Writes::ThrownAway) {
@@ -147,7 +149,8 @@ std::vector<Layer> mount_file_systems(const std::vector<Share>& shares) {
 void make_host_name_resolve(const std::string& name) {
   constexpr const char* kHosts = "/etc/hosts";
   constexpr const char* kCopy = "/run/softpmu-hosts";
-  if (!fs::exists(kHosts)) {
+  // In a root that is shared for writing, the command must be able to change the host's file.
+  if (!fs::exists(kHosts) || access(kHosts, W_OK) == 0) {
     return;
   }
   // First, so that the address leads back to this name too.

@@ -17,11 +17,14 @@ struct Layer {
   Fd changes;
 };
 
-/// Mounts the shares and the guest's private file systems, and makes them the root.
-std::vector<Layer> mount_file_systems(const std::vector<Share>& shares);
+/// Mounts the first share and the guest's private file systems, and makes them the root.
+void mount_root(const std::vector<Share>& shares);
 
-/// Covers /etc/hosts with a copy that has the guest in it.
+/// Covers /etc/hosts with a copy that has the guest in it. The copy is in /run, so this must come
+/// before the other shares, one of which may be the host's /run.
 void make_host_name_resolve(const std::string& name);
+
+std::vector<Layer> mount_other_shares(const std::vector<Share>& shares);
 
 /// Throws if anything that the guest wrote did not reach the host.
 void flush_shares(const std::vector<Share>& shares);

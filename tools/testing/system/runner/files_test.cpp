@@ -80,6 +80,15 @@ TEST_F(Files, ARecordingLeftInACacheIsMissed) {
                           HasSubstr(in_var_tmp().string() + " is lost")));
 }
 
+TEST_F(Files, WhatTheCommandNamesInACacheIsMissedOnlyIfItChanged) {
+  const Result result =
+      run(in_guest({}, {"sh", "-c", "cd ../.cache; touch new folder/a folder/b", "../.cache/old",
+                        "--to=../.cache/new", "../.cache/folder/"}));
+  EXPECT_THAT(lines_of(result.err),
+              ::testing::UnorderedElementsAre(HasSubstr(".cache/new is lost"),
+                                              HasSubstr(".cache/folder is lost")));
+}
+
 TEST_F(Files, AProgramInACacheHasItsSymbols) {
   fs::copy(kWorkload, cache());
   output_of(in_guest({}, {"perf", "record", "-e", "ibs_op//", "-c", "100000", cache() / "workload",
@@ -88,7 +97,7 @@ TEST_F(Files, AProgramInACacheHasItsSymbols) {
               HasSubstr("count_down (" + (cache() / "workload").string()));
 }
 
-TEST_F(Files, TruncatingAnUnlinkedFileSparesItsSuccessor) {
+TEST_F(Files, ChangingAnUnlinkedFileSparesItsSuccessor) {
   const std::string script = R"(import os
 file = os.open('name', os.O_RDWR | os.O_CREAT)
 os.write(file, b'temporary')
@@ -96,10 +105,20 @@ os.unlink('name')
 os.ftruncate(file, 6)
 with open('name', 'w') as successor: successor.write('successor')
 os.ftruncate(file, 4)
+os.fchmod(file, 0)
 print(os.pread(file, 99, 0), os.fstat(file).st_size)
 with open('name') as reader: os.truncate('name', 7))";
   EXPECT_EQ(output_of(in_guest({}, {"python3", "-c", script})), "b'temp' 4\n");
   EXPECT_EQ(read_file("name"), "success");
+  EXPECT_NE(fs::status("name").permissions(), fs::perms::none);
+}
+
+TEST_F(Files, SharingRunLeavesNothingThere) {
+  const Words command{"unshare", "--map-root-user",
+                      "--mount", "sh",
+                      "-c",      R"(mount -t tmpfs own /run && "$@" && ls -A /run)",
+                      "sh"};
+  EXPECT_EQ(output_of(command + in_guest({"--rw", "/run"}, {"touch", "/run/mine"})), "mine\n");
 }
 
 TEST_F(Files, TheHostNameResolves) {
