@@ -138,9 +138,12 @@ Selection Reasons::selection(const Guest& guest, const Words& wanted) const {
   return selection;
 }
 
-std::string Reasons::racy_tests() const {
+std::string Reasons::racy_tests(const Results& results) const {
   std::string text;
   for (const Entry& entry : entries_) {
+    if (std::ranges::none_of(results, [&](const auto& each) { return entry.covers(each.first); })) {
+      continue;
+    }
     for (const std::string& test : entry.racy) {
       text += fmt::format("- *{}*. {}\n", plain(test), entry.reason);
     }
@@ -192,7 +195,7 @@ Words objections(const Results& results, const Reasons& reasons) {
 }
 
 std::string page(const Results& results, const Reasons& reasons) {
-  return fmt::format(kIntroduction, kRacyTestTries, reasons.racy_tests()) + totals(results) +
+  return fmt::format(kIntroduction, kRacyTestTries, reasons.racy_tests(results)) + totals(results) +
          "\nWhat does not pass, by reason\n=============================\n" +
          exceptions(results, reasons);
 }

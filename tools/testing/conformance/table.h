@@ -10,6 +10,8 @@
 
 namespace softpmu::testing {
 
+using Results = std::map<Guest, Outcomes>;
+
 /// Why tests do not pass. A reason holds only for output that has its evidence.
 class Reasons {
  public:
@@ -17,7 +19,7 @@ class Reasons {
 
   [[nodiscard]] Selection selection(const Guest& guest, const Words& wanted) const;
   /// A list, in reStructuredText.
-  [[nodiscard]] std::string racy_tests() const;
+  [[nodiscard]] std::string racy_tests(const Results& results) const;
   /// Empty if neither the file nor perf has one.
   [[nodiscard]] std::string reason_for(const Guest& guest, const std::string& test,
                                        const Outcome& outcome) const;
@@ -41,8 +43,6 @@ class Reasons {
 
   std::vector<Entry> entries_;
 };
-
-using Results = std::map<Guest, Outcomes>;
 
 /// One line for each test that only stock passes, and for each result that has no reason.
 Words objections(const Results& results, const Reasons& reasons);
