@@ -5,6 +5,8 @@
 #include <regex>
 #include <utility>
 
+#include "model/presets/preset.h"
+
 namespace softpmu::testing {
 namespace {
 
@@ -32,7 +34,8 @@ Words in_guest(const Guest& guest, const fs::path& directory, const char* script
                const Words& arguments) {
   Words perf;
   if (guest.is_mainline_from_source()) {
-    const std::string architecture = guest.preset.starts_with("neoverse") ? "arm64" : "x86_64";
+    const std::string architecture =
+        find_preset(guest.preset)->arm() != nullptr ? "arm64" : "x86_64";
     perf = {"--perf", BUILD_DIR "/tests/" + architecture + "/perf-" + guest.kernel + "/bin/perf"};
   }
   // The caller's environment, with its locale and search path, would change the verdicts.
