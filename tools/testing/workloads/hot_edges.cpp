@@ -9,11 +9,13 @@ extern "C" [[gnu::noinline]] void often() { sink = 1; }
 extern "C" [[gnu::noinline]] void seldom() { sink = 2; }
 
 int main() {
-  for (unsigned turn = 0; turn < 5'000'000; ++turn) {
-    if (turn % 5 == 0) {
-      seldom();
-    } else {
-      often();
-    }
+  // Each call takes the same time and the same branches. Otherwise a profile that is sampled by
+  // cycles would see some calls more than their share, as it does on silicon.
+  for (unsigned turn = 0; turn < 3'000'000; ++turn) {
+    often();
+    often();
+    seldom();
+    often();
+    often();
   }
 }

@@ -89,8 +89,10 @@ void SymbolTable::add_plt_stubs(const std::string& objdump, const std::string& p
        lines_of(run({objdump, "-d", "-j.plt", "-j.plt.got", "-j.plt.sec", path}).out)) {
     if (const size_t open = line.find(" <"); line.ends_with(">:")) {
       stub = line.substr(open + 2, line.size() - open - 4);
-    } else if (line.starts_with(' ') && stub.ends_with("@plt")) {
-      symbols_.insert({hexadecimal(line), {.size = 1, .name = stub}});
+    } else if (line.starts_with(' ')) {
+      // Before the stubs comes the code that binds one at its first call.
+      const bool is_stub = stub.ends_with("@plt");
+      symbols_.insert({hexadecimal(line), {.size = 1, .name = is_stub ? stub : ".plt"}});
     }
   }
 }
