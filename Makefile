@@ -13,7 +13,7 @@ BASE := $(filter mainline,$(BASE))
 
 # These need no cross compiler.
 NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 \
-	debug-x86_64 mainline-ours-x86_64 mainline-stock-x86_64 archive series hardware-test
+	full-x86_64 debug-x86_64 mainline-ours-x86_64 mainline-stock-x86_64 archive series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
 	$(if $(filter test test-full lint test-programs bench soak conformance proofs,$(MAKECMDGOALS)),configs/packages-test.txt) \
@@ -24,13 +24,13 @@ MAINLINE_BUILDS := $(foreach arch,x86_64 arm64,mainline-ours-$(arch) mainline-st
 
 .PHONY: all demo test test-full bench soak conformance proofs kunit lint series hardware-test stock update archive help
 .PHONY: install dist deb clean clean-cache
-.PHONY: packages linux-source qemu-source root-source newest-perf mainline-source test-programs
+.PHONY: packages linux-source qemu-source root-source newest-perf newest-rr mainline-source test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
-.PHONY: debug-arm64 $(MAINLINE_BUILDS) mainline-perf
+.PHONY: full-x86_64 full-arm64 debug-arm64 $(MAINLINE_BUILDS) mainline-perf
 
 # Once another kernel has been used, it is kept in step with ours. "make test" leaves mainline alone.
-OTHER_KERNELS := stock debug $(if $(filter test,$(MAKECMDGOALS)),,mainline mainline-ours mainline-stock)
+OTHER_KERNELS := stock full debug $(if $(filter test,$(MAKECMDGOALS)),,mainline mainline-ours mainline-stock)
 in_use = $(foreach flavour,$(OTHER_KERNELS),$(if $(wildcard build/lib/softpmu/$1/$(flavour)),$(flavour)-$1))
 
 all: x86_64 arm64 ## Build build/bin/softpmu and all that it needs
@@ -42,8 +42,8 @@ test: all stock test-programs ## Run the linters, unit tests, KUnit and guest te
 	scripts/test.sh --label-exclude slow
 
 test-full: stock stock-arm64 options-off mainline-x86_64 mainline-arm64 debug-x86_64 debug-arm64
-test-full: $(MAINLINE_BUILDS) mainline-perf
-test-full: all newest-perf mainline-source test-programs ## Run the slow tests as well, or resume doing so
+test-full: full-x86_64 full-arm64 $(MAINLINE_BUILDS) mainline-perf
+test-full: all newest-perf newest-rr mainline-source test-programs ## Run the slow tests as well, or resume doing so
 	scripts/test.sh --resume
 
 soak: all debug-x86_64 debug-arm64 test-programs ## Stress each driver for ten minutes, on the debug kernels
@@ -122,7 +122,7 @@ qemu-source: packages
 root-source: packages
 	scripts/fetch.sh root
 
-newest-perf mainline-source: packages
+newest-perf newest-rr mainline-source: packages
 	scripts/fetch.sh $@
 
 x86_64: kernel qemu perf tools $(call in_use,x86_64)
@@ -164,6 +164,9 @@ tools-arm64: packages
 
 root-arm64: root-source
 	scripts/build-root.sh
+
+full-x86_64 full-arm64: linux-source
+	scripts/build-kernel.sh $(@:full-%=%) full
 
 debug-x86_64 debug-arm64: linux-source
 	scripts/build-kernel.sh $(@:debug-%=%) debug

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# build-kernel.sh x86_64|arm64 ours|debug|options-off|stock|mainline-ours|mainline-stock
+# build-kernel.sh x86_64|arm64 ours|full|debug|options-off|stock|mainline-ours|mainline-stock
 # shellcheck source=scripts/kernel.sh
 . "$(dirname "$0")/kernel.sh"
 

@@ -69,6 +69,10 @@ download_newest() {
 		download_with_dependencies \
 			"$(dpkg-deb --field linux-perf_*.deb Depends | tr , '\n' | awk '/^ *z?lib/ { print $1 }')"
 		;;
+	newest-rr)
+		use_suite trixie amd64 deb deb-src
+		download_with_dependencies rr
+		;;
 	*)
 		use_pin "$(pin_of "$1")"
 		newest_version=''

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# fetch.sh [--newest] linux[-SUITE]|qemu|meson|root|newest-perf|mainline-source|mainline-ARCH|
-# config-ARCH: chooses a tree, and records its directory, identity and version in build/sources/.
+# fetch.sh [--newest] linux[-SUITE]|qemu|meson|root|newest-{perf,rr}|mainline-source|
+# mainline-ARCH|config-ARCH: chooses a tree, and records its directory, identity and version in
+# build/sources/.
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/cache.sh"
 # shellcheck source=scripts/choose.sh

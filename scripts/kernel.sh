@@ -10,7 +10,7 @@
 staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
 
-# stage_kernel x86_64|arm64 ours|debug|options-off|stock|mainline-ours|mainline-stock
+# stage_kernel x86_64|arm64 ours|full|debug|options-off|stock|mainline-ours|mainline-stock
 stage_kernel() {
 	use_architecture "$1"
 	local fragments=("$top"/configs/{required,"required-$arch",guest,"$arch"}.config)
@@ -21,9 +21,11 @@ stage_kernel() {
 	else
 		use_source linux
 		[[ $2 == stock ]] || stage "$staged" MANIFEST patches/linux
+		fragments+=("$top/configs/programs.config")
+		[[ $arch != x86_64 ]] || fragments+=("$top/configs/programs-$arch.config")
 	fi
-	[[ $2 != @(ours|debug) ]] || fragments+=("$top"/configs/{series,"series-$arch"}.config)
-	[[ $2 != debug ]] || fragments+=("$top/configs/debug.config")
+	[[ $2 != @(ours|full|debug) ]] || fragments+=("$top"/configs/{series,"series-$arch"}.config)
+	[[ $2 != @(full|debug) ]] || fragments+=("$top/configs/$2.config")
 	cat "${fragments[@]}" >"$staged/softpmu.config"
 	# Mainline has merged this option into CONFIG_SYSCTL.
 	[[ $2 != mainline-* ]] || sed -i /^CONFIG_PROC_SYSCTL=/d "$staged/softpmu.config"
