@@ -54,10 +54,23 @@ assemble() {
 		"$(g++ -print-file-name=libc.a)" "$(g++ -print-file-name=libstdc++.a)"
 }
 
+# bring_python PREFIX: the standard library that goes with perf's libpython.
+bring_python() {
+	local library home=$1/lib/softpmu/x86_64/perf/libexec/python
+	library=$(/usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')
+	mkdir -p "$home/lib"
+	# With the files' dates, by which Python knows that its compiled copies are good.
+	rsync -rLpt --exclude={'config-*',test,tests,idlelib,lib2to3,tkinter,ensurepip,'_tkinter*','sitecustomize*'} \
+		"$library" "$home/lib"
+	credit "$1/share/doc/softpmu" "$library"/{os.py,json/decoder.py}
+}
+
 # bring_libraries PREFIX: all but the C library's, which must match the host's loader.
 bring_libraries() {
 	local bundle=$1/lib/softpmu/x86_64/lib file libraries
-	local programs=("$1"/bin/softpmu "$1"/lib/softpmu/{*/qemu/qemu-system-*,*/softpmu-plugin.so,x86_64/perf/bin/perf})
+	bring_python "$1"
+	local programs=("$1"/bin/softpmu "$1"/lib/softpmu/{*/qemu/qemu-system-*,*/softpmu-plugin.so})
+	programs+=("$1"/lib/softpmu/x86_64/perf/{bin/perf,libexec/{scripts/python,python/lib/*/lib-dynload}/*.so})
 	mapfile -t libraries < <(ldd "${programs[@]}" | awk '$2 == "=>" { print $3 }' | sort -u |
 		grep -vE '/lib(c|m|dl|rt|pthread|util)\.so')
 	install -Dm644 -t "$bundle" "${libraries[@]}"
