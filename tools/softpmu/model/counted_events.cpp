@@ -23,7 +23,7 @@ bool is_counted_by(const IntelPmu& pmu, const EventCode& code) {
 
 bool is_counted(const Preset& preset, const EventCode& code) {
   return std::visit(
-      ForEachVendor{[&code](const AmdPmu&) { return decode_amd_event(code.config) != 0; },
+      ForEachVendor{[&code](const AmdPmu&) { return decode_amd_event(code.config).has_value(); },
                     [&code](const IntelPmu& pmu) { return is_counted_by(pmu, code); },
                     [&code](const ArmPmu&) { return decode_arm_event(code.config).has_value(); }},
       preset.pmu);

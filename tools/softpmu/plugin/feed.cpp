@@ -49,8 +49,12 @@ class Feed final : public Emulator {
     const std::scoped_lock lock(blocks_mutex_);
     return blocks_.emplace_back(user);
   }
+  void note_block_without_probes() { has_gap_ = true; }
+  /// Whether every block since the last flush was reported, and the next will be.
+  [[nodiscard]] bool is_unbroken() const { return held() && !has_gap_; }
   /// Every vCPU is stopped.
   void free_blocks() {
+    has_gap_ = false;
     note_heap();
     blocks_.clear();
     steps_in_every_block_ = steps_.load();
@@ -67,6 +71,7 @@ class Feed final : public Emulator {
   std::atomic<unsigned> holders_ = 0;
   std::atomic<Steps> steps_ = Steps::None;
   std::atomic<Steps> steps_in_every_block_ = Steps::None;
+  std::atomic<bool> has_gap_ = false;
   uint64_t peak_heap_ = 0;
   std::mutex blocks_mutex_;
   std::deque<Block> blocks_;
@@ -138,6 +143,7 @@ qemu_plugin_hw_steps to_qemu(Steps steps) {
 
 void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
   if (!feed.held()) {
+    feed.note_block_without_probes();
     qemu_plugin_hw_add_probes(nullptr);
     return;
   }
@@ -170,13 +176,15 @@ void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
 }
 
 void on_flush(qemu_plugin_id_t /*id*/) {
+  // rr's replay fails if a count is short by even one branch.
+  const auto let_go = feed.is_unbroken() ? &Core::keep_block : &Core::release_block;
   for (Core* core : cores) {
     if (core != nullptr) {
-      core->release_block();
+      (core->*let_go)();
     }
   }
   if (twin() != nullptr) {
-    twin()->release_block();
+    (twin()->*let_go)();
   }
   feed.free_blocks();
 }

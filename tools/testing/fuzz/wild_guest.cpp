@@ -307,8 +307,9 @@ void WildGuest::run(Choices& choices) {
   while (!choices.spent()) {
     const unsigned action = choices.below(16);
     if (action == 0) {
-      core().release_block();
+      core().keep_block();
       blocks_.clear();
+      core().release_block();
     } else if (action == 1) {
       const uint64_t first = some_value(choices);
       core().flush_tlbs(first, first | some_value(choices));

@@ -87,4 +87,11 @@ void Core::release_block() {
   tracker_.drop_op();
 }
 
+void Core::keep_block() {
+  if (running_.block != nullptr) {
+    kept_block_ = *running_.block;
+    running_.block = &kept_block_;
+  }
+}
+
 }  // namespace softpmu

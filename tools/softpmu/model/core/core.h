@@ -137,8 +137,10 @@ class Core {
   void unwind(uint64_t pc);
   /// An exception or interrupt, taken when `pc` was next to run.
   void take_exception(uint64_t pc);
-  /// Retires the running block without its branch, because the Block is about to be freed.
+  /// Retires the running block without its branch, because the next block will not be reported.
   void release_block();
+  /// Every Block is about to be freed, but the next will be reported, so the branch still counts.
+  void keep_block();
   void flush_tlbs(uint64_t first, uint64_t last) { memory_.flush_tlbs(first, last); }
 
   // What the PMU asks for. See Requests.
@@ -318,6 +320,7 @@ class Core {
   MemorySystem memory_;
   BranchPredictor predictor_;
   AccessCollector collector_{memory_, timing_};
+  Block kept_block_{false};
 };
 
 }  // namespace softpmu

@@ -2,6 +2,7 @@
 #include "model/pmu/amd/amd_counters.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "common/bits.h"
@@ -18,6 +19,9 @@ constexpr uint32_t kGlobalStatus = 0xc0000300;
 constexpr uint32_t kGlobalEnable = 0xc0000301;
 constexpr uint32_t kGlobalStatusClear = 0xc0000302;
 constexpr uint32_t kGlobalStatusSet = 0xc0000303;
+/// Read-only totals: cycles at the base frequency, real cycles, and instructions.
+constexpr uint32_t kFirstTotal = 0xc00000e7;
+constexpr std::array kTotals{Event::Cycles, Event::Cycles, Event::Instructions};
 
 constexpr Field kCountUser{16};
 constexpr Field kCountKernel{17};
@@ -93,12 +97,15 @@ uint64_t AmdCounters::earliest_overflow() const {
 }
 
 bool AmdCounters::owns(uint32_t msr) {
-  return counter_register(msr) || (msr >= kGlobalStatus && msr <= kGlobalStatusSet);
+  return counter_register(msr) || (msr >= kGlobalStatus && msr <= kGlobalStatusSet) ||
+         msr - kFirstTotal < kTotals.size();
 }
 
 RegisterAccess AmdCounters::read(uint32_t msr, uint64_t& value) const {
   if (const auto reg = counter_register(msr)) {
     value = reg->is_control ? counters_[reg->index].control : counters_[reg->index].value;
+  } else if (msr - kFirstTotal < kTotals.size()) {
+    value = tally_[kTotals[msr - kFirstTotal]];
   } else if (msr == kGlobalStatus) {
     value = global_status_;
   } else {
@@ -112,9 +119,10 @@ RegisterAccess AmdCounters::write(uint32_t msr, uint64_t value) {
     Counter& counter = counters_[reg->index];
     if (reg->is_control) {
       counter.control = value;
-      counter.events = decode_amd_event(value);
+      const std::optional<EventSet> events = decode_amd_event(value);
+      counter.events = events.value_or(0);
       counter.seen = tally_.sum(counter.events);
-      if (kEnable.test(value) && counter.events == 0 && !is_amd_merge_event(value)) {
+      if (kEnable.test(value) && !events && !is_amd_merge_event(value)) {
         uncounted_.note(amd_event_code(value));
       }
     } else {

@@ -34,6 +34,8 @@ struct Row {
 };
 
 constexpr auto kRows = std::to_array<Row>({
+    // Locks that committed speculatively, which the modelled core never does. rr checks for them.
+    {0x025, 0x08, 0},
     {0x029, 0x01, only(Loads), 0x04},
     {0x029, 0x02, only(Stores), 0x04},
     {0x040, 0, only(Loads) | only(Stores), kAnyBits},
@@ -68,6 +70,7 @@ constexpr auto kRows = std::to_array<Row>({
     {0x0c3, 0, only(Mispredicts), kAnyBits},
     {0x0c4, 0, only(TakenBranches), kAnyBits},
     {0x0c8, 0, only(Returns), kAnyBits},
+    {0x0d1, 0, only(ConditionalBranches), kAnyBits},
     {0x120, 0x01, only(Cycles), kAnyBits},
 });
 
@@ -87,17 +90,17 @@ uint64_t modifiers_of(uint64_t control) {
 
 }  // namespace
 
-EventSet decode_amd_event(uint64_t control) {
+std::optional<EventSet> decode_amd_event(uint64_t control) {
   const uint64_t unit_mask = kUnitMask.get(control);
-  EventSet events = 0;
+  std::optional<EventSet> events;
   uint64_t covered = 0;
   for (const Row& row : kRows) {
     if (row.select == select_of(control) && (row.unit_mask & ~unit_mask) == 0) {
-      events |= row.events;
+      events = events.value_or(0) | row.events;
       covered |= row.unit_mask | row.covers;
     }
   }
-  return (unit_mask & ~covered) == 0 && modifiers_of(control) == 0 ? events : 0;
+  return (unit_mask & ~covered) == 0 && modifiers_of(control) == 0 ? events : std::nullopt;
 }
 
 EventCode amd_event_code(uint64_t control) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "model/events/tally.h"
@@ -10,9 +11,9 @@
 
 namespace softpmu {
 
-/// The model's events that a control register selects. It is none at all unless the model counts
+/// The model's events that a control register selects. There is no answer unless the model counts
 /// the event, every bit of its unit mask, and its modifiers.
-EventSet decode_amd_event(uint64_t control);
+std::optional<EventSet> decode_amd_event(uint64_t control);
 
 /// The part of a control register that says what to count.
 EventCode amd_event_code(uint64_t control);

@@ -60,6 +60,29 @@ TEST_F(Amd, ATaggedBranchReportsItsTargetAndNoAccess) {
   EXPECT_EQ(read(kOpData3), 0U);
 }
 
+constexpr uint64_t kCountEverywhere = bit(16) | bit(17) | bit(22);
+
+TEST_F(Amd, NoConditionalBranchIsLostWhenTheEmulatorFreesItsBlocks) {
+  write(kCounterControl, kCountEverywhere | 0xd1);
+  run(10);
+  cpu_->core().keep_block();
+  const Block original = std::exchange(loop_, Block(true));
+  cpu_->take_exception(32, kLoop);
+  loop_ = original;
+  EXPECT_EQ(read(kCounterValue), 10U);
+}
+
+TEST_F(Amd, TheReadOnlyTotalsAgreeWithTheCounters) {
+  write(kCounterControl, kCountEverywhere | 0x76);
+  run(100);
+  cpu_->take_exception(32, kLoop);
+  EXPECT_GT(read(kCounterValue), 0U);
+  EXPECT_EQ(read(0xc00000e7), read(kCounterValue));
+  EXPECT_EQ(read(0xc00000e8), read(kCounterValue));
+  EXPECT_EQ(read(0xc00000e9), 400U);
+  EXPECT_EQ(cpu_->write_msr(0xc00000e9, 0), RegisterAccess::Fault);
+}
+
 TEST_F(Amd, TheInterruptSkids) {
   power_on({.skid = 100'000});
   tag_op(0);
