@@ -4,7 +4,7 @@ target_include_directories(common PUBLIC .)
 
 add_executable(init
   guest/command.cpp guest/hints.cpp guest/init.cpp guest/interpreter.cpp guest/jit_maps.cpp
-  guest/kernel_symbols.cpp guest/losses.cpp guest/mounts.cpp guest/system.cpp)
+  guest/kernel_symbols.cpp guest/lacks.cpp guest/losses.cpp guest/mounts.cpp guest/system.cpp)
 target_link_libraries(init PRIVATE common)
 target_link_options(init PRIVATE -static -s)
 set(initramfs ${LIB_DIR}/${ARCH}/initramfs.cpio)

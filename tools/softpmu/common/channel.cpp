@@ -57,6 +57,7 @@ void Channel::send(const Request& request) {
   send(MessageType::Directory, request.directory);
   send(MessageType::User, std::to_string(request.user));
   send(MessageType::RunId, request.run_id);
+  send(MessageType::RootId, request.root_id);
   send(MessageType::KernelStore, request.kernel_store);
   if (request.wants_kallsyms) {
     send(MessageType::WantsKallsyms);
@@ -120,6 +121,9 @@ Request Channel::receive_request() {
           break;
         case MessageType::RunId:
           request.run_id = message->payload;
+          break;
+        case MessageType::RootId:
+          request.root_id = message->payload;
           break;
         case MessageType::KernelStore:
           request.kernel_store = message->payload;

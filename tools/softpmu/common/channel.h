@@ -35,6 +35,7 @@ enum class MessageType : uint8_t {
   Directory,
   User,
   RunId,
+  RootId,
   KernelStore,
   WantsKallsyms,
   /// Its Writes, as one byte, and its path.
@@ -91,6 +92,7 @@ struct Request {
   uint32_t user = 0;
   /// For the guest's GuestName.
   std::string run_id{};
+  std::string root_id{};
   /// If not empty, a writable directory in which the guest saves its kernel's vDSO.
   std::string kernel_store{};
   /// Whether it saves /proc/kallsyms there too.

@@ -21,6 +21,8 @@ struct GuestName {
   std::string kernel;
   /// Random hexadecimal digits.
   std::string run;
+  /// If not empty, digits that stand for a root other than the installed one.
+  std::string root;
 
   static std::string shorten(const std::string& build_id) { return build_id.substr(0, 12); }
 
@@ -30,15 +32,18 @@ struct GuestName {
       return std::ranges::all_of(part, [](unsigned char each) { return std::isxdigit(each) != 0; });
     };
     const std::vector<std::string_view> parts = split(text, '-');
-    if (parts.size() != 3 || parts[0] != kGuestNameStem || !is_hexadecimal(parts[1]) ||
-        !is_hexadecimal(parts[2])) {
+    if (parts.size() < 3 || parts.size() > 4 || parts[0] != kGuestNameStem ||
+        !std::all_of(parts.begin() + 1, parts.end(), is_hexadecimal)) {
       return std::nullopt;
     }
-    return GuestName{.kernel = std::string(parts[1]), .run = std::string(parts[2])};
+    return GuestName{.kernel = std::string(parts[1]),
+                     .run = std::string(parts[2]),
+                     .root = std::string(parts.size() > 3 ? parts[3] : "")};
   }
 
   [[nodiscard]] std::string text() const {
-    return std::string(kGuestNameStem) + "-" + kernel + "-" + run;
+    return std::string(kGuestNameStem) + "-" + kernel + "-" + run + (root.empty() ? "" : "-") +
+           root;
   }
 };
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <termios.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
@@ -23,6 +24,7 @@ namespace {
 
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
+constexpr size_t kLastWordsBytes = 4096;
 
 struct InputAndOutput {
   FdPair in;
@@ -94,6 +96,7 @@ class Command {
   Command(const Request& request, Channel& channel)
       : channel_(channel),
         stdout_is_pipe_(request.stdout_is_pipe),
+        errors_(request.stderr_is_stdout ? MessageType::Stdout : MessageType::Stderr),
         signals_(catch_signals(std::array{SIGCHLD, SIGPIPE})) {
     InputAndOutput ends = make_input_and_output(request);
     FdPair err = make_pipe();
@@ -108,14 +111,14 @@ class Command {
     fcntl(stdin_.get(), F_SETFL, O_NONBLOCK);
   }
 
-  int relay_until_done() {
+  Ending relay_until_done() {
     channel_.send(MessageType::InputWanted);
     while (!status_ || stdout_ || stderr_) {
       obey_runner();
       relay_once();
     }
     jit_maps_.send_changes(channel_);
-    return *status_;
+    return {.status = *status_, .last_words = last_words_};
   }
 
  private:
@@ -169,6 +172,10 @@ class Command {
         jit_maps_.send_changes(channel_);
       }
     }
+    if (type == errors_) {
+      last_words_ += bytes;
+      last_words_.erase(0, last_words_.size() - std::min(last_words_.size(), kLastWordsBytes));
+    }
     channel_.send(type, bytes);
   }
 
@@ -216,6 +223,8 @@ class Command {
 
   Channel& channel_;
   bool stdout_is_pipe_;
+  MessageType errors_;
+  std::string last_words_;
   bool streams_recording_ = false;
   JitMapSender jit_maps_;
   Fd signals_;
@@ -229,7 +238,7 @@ class Command {
 
 }  // namespace
 
-int run_command(const Request& request, Channel& channel) {
+Ending run_command(const Request& request, Channel& channel) {
   check(chdir(request.directory.c_str()), "cannot enter " + request.directory);
   return Command(request, channel).relay_until_done();
 }

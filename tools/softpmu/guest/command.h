@@ -5,8 +5,14 @@
 
 namespace softpmu {
 
-/// Runs the command, relays its streams and signals, and returns its status as a shell would.
-/// Whatever it leaves running is killed.
-int run_command(const Request& request, Channel& channel);
+struct Ending {
+  /// As a shell would give it.
+  int status;
+  /// The end of what the command wrote where its errors go.
+  std::string last_words;
+};
+
+/// Runs the command, and relays its streams and signals. Whatever it leaves running is killed.
+Ending run_command(const Request& request, Channel& channel);
 
 }  // namespace softpmu

@@ -7,6 +7,7 @@
 #include "guest/command.h"
 #include "guest/hints.h"
 #include "guest/kernel_symbols.h"
+#include "guest/lacks.h"
 #include "guest/losses.h"
 #include "guest/mounts.h"
 #include "guest/system.h"
@@ -27,8 +28,10 @@ void serve(Channel& channel) {
     if (!request.perf.empty()) {
       offer_perf(request.perf);
     }
-    const int status = run_command(request, channel);
-    channel.send(MessageType::Hints, hints_after(request, status) + losses(request, layers));
+    const auto [status, last_words] = run_command(request, channel);
+    channel.send(MessageType::Hints, hints_after(request, status) +
+                                         (status != 0 ? lacks_behind_failure(last_words) : "") +
+                                         losses(request, layers));
     flush_shares(request.shares);
     check_kernel_health();
     channel.send_byte(MessageType::Exited, status);

@@ -52,7 +52,8 @@ void save_once(const fs::path& file, const std::string& run, std::string (*read)
 GuestName name_guest(const Request& request) {
   GuestName name{
       .kernel = GuestName::shorten(build_id_in_notes(read_if_present("/sys/kernel/notes"))),
-      .run = request.run_id};
+      .run = request.run_id,
+      .root = request.root_id};
   const std::string text = name.text();
   check(sethostname(text.data(), text.size()), "cannot name the guest");
   return name;

@@ -33,6 +33,21 @@ constexpr std::array kPrivateMounts{
     PrivateMount{.type = "tmpfs", .path = "/tmp"},
 };
 
+/// Each is mounted only if the kernel has it, which the file shows.
+struct OptionalMount {
+  const char* type;
+  const char* path;
+  const char* sign = path;
+};
+
+constexpr std::array kOptionalMounts{
+    OptionalMount{.type = "cgroup2", .path = "/sys/fs/cgroup"},
+    OptionalMount{.type = "tracefs", .path = "/sys/kernel/tracing"},
+    OptionalMount{.type = "debugfs", .path = "/sys/kernel/debug"},
+    OptionalMount{.type = "bpf", .path = "/sys/fs/bpf"},
+    OptionalMount{.type = "mqueue", .path = "/dev/mqueue", .sign = "/proc/sys/fs/mqueue"},
+};
+
 /// Covers a read-only directory with a writable one that shows the same entries.
 void make_extensible(const fs::path& directory) {
   const std::string failure = "cannot make room for a mount in " + directory.string();
@@ -113,8 +128,9 @@ void mount_devices() { mount_at("/dev", "devtmpfs", "devtmpfs", 0, nullptr); }
 void mount_root(const std::vector<Share>& shares) {
   mount_share(kNewRoot, shares.at(0), 0);
   // Once it is the root, nothing can cover it.
-  if (!std::ranges::all_of(shares,
-                           [](const Share& share) { return fs::exists(kNewRoot + share.path); })) {
+  const auto is_there = [](const std::string& path) { return fs::exists(kNewRoot + path); };
+  if (!std::ranges::all_of(shares, is_there, &Share::path) ||
+      !std::ranges::all_of(std::array{"/proc", "/sys", "/dev", "/run", "/tmp"}, is_there)) {
     make_extensible(kNewRoot);
   }
   check(chdir(kNewRoot), "cannot enter the new root");
@@ -124,9 +140,10 @@ void mount_root(const std::vector<Share>& shares) {
   for (const PrivateMount& each : kPrivateMounts) {
     mount_at(each.path, each.type, each.type, 0, each.options);
   }
-  // Only a kernel with cgroups has this directory. perf looks there for their names.
-  if (fs::exists("/sys/fs/cgroup")) {
-    mount_at("/sys/fs/cgroup", "cgroup2", "cgroup2", 0, nullptr);
+  for (const OptionalMount& each : kOptionalMounts) {
+    if (fs::exists(each.sign)) {
+      mount_at(each.path, each.type, each.type, 0, nullptr);
+    }
   }
   fs::create_symlink("/proc/self/fd", "/dev/fd");
   fs::create_symlink("fd/0", "/dev/stdin");

@@ -15,12 +15,14 @@ _softpmu() {
 	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
 	[[ $word != = ]] || word=''
 	case $COMP_CWORD:${COMP_WORDS[1]}:$option in
-	1:*) choices='run perf cpus events doctor --help --version' ;;
+	1:*) choices='run perf cpus events root doctor --help --version' ;;
 	*:run:--cpu | *:events:--cpu | 2:cpus:*)
 		choices=$("$program" cpus | sed -nE 's/^([a-z][^ ]*)  .*/\1/p')
 		mapfile -t files < <(compgen -f -X '!*.json' -- "$word")
 		;;
-	*:run:--kernel) choices='ours stock mainline debug mainline-ours mainline-stock' ;;
+	*:run:--kernel) choices='ours stock full mainline debug mainline-ours mainline-stock' ;;
+	2:root:*) choices=add ;;
+	*:root:*) [[ $word != -* ]] || choices='--root --mirror --help' ;;
 	*:run:--boot) choices='el1 vhe nvhe' ;;
 	*:run:--inject) choices=$("$program" run --help | sed -n 's/.*Provoke IBS faults://p' | tr -d ,) ;;
 	*:run:* | *:events:* | *:doctor:*)

@@ -140,6 +140,8 @@ void add_run_options(CLI::App& run, RunOptions& options) {
   run.add_option_function<std::string>(
          "--perf", [&options](Text file) { options.perf = file; }, "Give the guest another perf")
       ->type_name("PATH");
+  run.add_option("--root", options.root, "On arm64: use this directory as the guest's root")
+      ->type_name("DIR");
   run.add_option_function<std::string>(
          "--boot", [&options](Text mode) { options.boot = parse_boot(mode); },
          "On arm64: el1, vhe or nvhe (el1)")
@@ -211,6 +213,19 @@ void add_run_options(CLI::App& run, RunOptions& options) {
       "guest's kernel failed.");
 }
 
+CLI::App* add_root_command(CLI::App& app, RootOptions& options) {
+  CLI::App* root = app.add_subcommand("root", "Add Debian packages to the arm64 guest's root");
+  CLI::App* add =
+      root->add_subcommand("add", "Fetch packages and what they need, without privileges");
+  add->option_defaults()->take_last();
+  add->add_option("--root", options.root, "Make or extend this root, and not the user's usual one")
+      ->type_name("DIR");
+  add->add_option("--mirror", options.mirror, "A Debian mirror (the one that this machine uses)")
+      ->type_name("URL");
+  add->add_option("PACKAGE", options.packages, "Debian's name for it")->type_name("")->take_all();
+  return root;
+}
+
 }  // namespace
 
 CommandLine parse_command_line(const std::vector<std::string>& arguments) {
@@ -242,6 +257,7 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
           "--config", [&line](const std::string& file) { line.kernel_config = file; },
           "Check a kernel's .config, or its build directory, instead")
       ->type_name("FILE");
+  const CLI::App* root = add_root_command(app, line.root);
   app.require_subcommand(0, 1);
 
   // The command is never shown to CLI11, so no word of it can be taken for an option.
@@ -265,6 +281,10 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
     line.run.smp = run->count("--smp") != 0 ? line.run.smp : line.run.nodes;
   } else if (run->parsed() || !line.run.command.empty()) {
     throw std::runtime_error("usage: softpmu run [OPTIONS] -- COMMAND...");
+  } else if (root->parsed() && line.root.packages.empty()) {
+    throw std::runtime_error("usage: softpmu root add [--root DIR] [--mirror URL] PACKAGE...");
+  } else if (root->parsed()) {
+    line.action = Action::AddPackages;
   } else if (doctor->parsed()) {
     line.action = Action::Doctor;
   } else if (cpus->parsed()) {

@@ -6,14 +6,26 @@
 #include <vector>
 
 #include "runner/plan/options.h"
+#include "runner/root/add_packages.h"
 
 namespace softpmu {
 
-enum class Action { Run, Perf, ListCpus, ShowCpu, ListEvents, Doctor, ShowVersion, ShowHelp };
+enum class Action {
+  Run,
+  Perf,
+  ListCpus,
+  ShowCpu,
+  ListEvents,
+  Doctor,
+  AddPackages,
+  ShowVersion,
+  ShowHelp
+};
 
 struct CommandLine {
   Action action = Action::ShowHelp;
   RunOptions run;
+  RootOptions root;
   std::vector<std::string> perf_arguments;
   std::optional<std::string> kernel_config;
   std::string help;

@@ -151,8 +151,8 @@ std::string missing_from_own_root(const fs::path& root, const std::vector<std::s
     return "";
   }
   return fmt::format(
-      "this arm64 guest has its own root, without {}; put an arm64 build in the current "
-      "directory, or use an x86 --cpu",
+      "this arm64 guest has its own root, without {}; use 'softpmu root add PACKAGE', "
+      "put an arm64 build in the current directory, or use an x86 --cpu",
       perf_lacked_it ? fmt::format("the host's '{}'", program) : "the host's programs");
 }
 

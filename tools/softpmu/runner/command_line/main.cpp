@@ -11,6 +11,7 @@
 #include "runner/command_line/feature_hints.h"
 #include "runner/events/event_report.h"
 #include "runner/plan/kernel.h"
+#include "runner/root/chosen_root.h"
 #include "runner/session/origin.h"
 #include "runner/session/session.h"
 
@@ -31,8 +32,9 @@ void write_statistics(const std::string& file, const std::string& text, std::ios
   check((stream << text).flush() ? 0 : -1, fmt::format("--stats: cannot write '{}'", file));
 }
 
-int run(const RunOptions& options) {
+int run(RunOptions options) {
   const Installation installation = Installation::of_this_program(options.cpu.architecture());
+  options.root = other_root(options.root, installation);
   const Host host = inspect_host(!options.dry_run);
   LaunchPlan plan = make_launch_plan(options, installation, host);
   if (options.dry_run) {
@@ -51,7 +53,7 @@ int run(const RunOptions& options) {
     installation.provide_kernel(options.kernel);
     plan.modules = find_kernel(options.kernel, installation).modules;  // known only now
   }
-  ask_for_identity(plan.request, options.kernel, installation, host);
+  ask_for_identity(plan.request, options, installation, host);
   if (options.verbose) {
     fmt::print(stderr, "{}", describe(plan));
   }
@@ -66,7 +68,8 @@ int run(const RunOptions& options) {
   for (const std::string& line :
        {outcome.warning, missing_feature(preset, options.command, outcome.status),
         missing_privilege(options, outcome.status),
-        missing_from_own_root(installation.root(), options.command, outcome.status),
+        missing_from_own_root(options.root.value_or(installation.root()), options.command,
+                              outcome.status),
         name_uncounted_events(outcome.statistics, preset, options.command,
                               installation.event_tables())}) {
     if (!line.empty()) {
@@ -131,6 +134,9 @@ int dispatch(const CommandLine& line) {
       return run_perf(line.perf_arguments, installation);
     case Action::Doctor:
       return examine(line.kernel_config, installation);
+    case Action::AddPackages:
+      fmt::print("{}", add_packages(line.root, Installation::of_this_program(Architecture::Arm64)));
+      break;
     case Action::ListCpus:
       list_cpus();
       break;

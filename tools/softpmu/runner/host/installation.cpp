@@ -2,12 +2,11 @@
 #include "runner/host/installation.h"
 
 #include <fmt/core.h>
-#include <sys/wait.h>
 
 #include <fstream>
 #include <stdexcept>
 
-#include "common/posix.h"
+#include "runner/host/subprocess.h"
 
 namespace softpmu {
 namespace {
@@ -81,16 +80,8 @@ void Installation::provide_kernel(const std::string& flavour) const {
   // it.
   const fs::path build = build_directory();
   const std::string linux_src = first_line(build / "sources/linux.own", "");
-  const std::vector<std::string> make{"make", "--silent", "-C", build.parent_path(), target};
-  const pid_t pid = check(fork(), "cannot run make");
-  if (pid == 0) {
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    setenv("LINUX_SRC", linux_src.c_str(), 1);
-    execvp("make", c_strings(make).data());
-    _exit(1);
-  }
-  int status = 0;
-  if (waitpid(pid, &status, 0) < 0 || status != 0) {
+  if (!succeeds({"env", "LINUX_SRC=" + linux_src, "make", "--silent", "-C", build.parent_path(),
+                 target})) {
     throw std::runtime_error(fmt::format("'make {}' failed", target));
   }
 }

@@ -12,7 +12,7 @@
 namespace softpmu {
 
 /// The first comes with every build, and the others when they are first used.
-constexpr std::array kKernelFlavours{"ours",  "stock",         "mainline",
+constexpr std::array kKernelFlavours{"ours",  "stock",         "full",          "mainline",
                                      "debug", "mainline-ours", "mainline-stock"};
 
 /// The files that `make` put beside the softpmu program, for guests of one architecture.
@@ -44,7 +44,7 @@ class Installation {
   [[nodiscard]] Path perf_exec_path() const { return own("perf/libexec"); }
   [[nodiscard]] Path event_tables() const { return own("perf/pmu-events"); }
   [[nodiscard]] Path required_config() const { return own("required.config"); }
-  /// The directory that the guest sees as its root.
+  /// The directory that the guest sees as its root, unless the user has another.
   [[nodiscard]] Path root() const { return architecture_->is_hosts ? "/" : own("root"); }
 
   [[nodiscard]] static bool is_kernel_flavour(const std::string& name) {

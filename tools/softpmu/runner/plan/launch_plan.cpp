@@ -279,10 +279,11 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
   add("-device", "virtserialport,chardev=channel");
   for (size_t index = 0; index < plan.request.shares.size(); ++index) {
     const Share& share = plan.request.shares[index];
-    add("-fsdev", fmt::format("local,id={},path={},security_model=none,multidevs=remap,readonly={}",
-                              share_tag(index),
-                              option_value(index == 0 ? installation.root().string() : share.path),
-                              share.writes == Writes::Kept ? "off" : "on"));
+    add("-fsdev",
+        fmt::format(
+            "local,id={},path={},security_model=none,multidevs=remap,readonly={}", share_tag(index),
+            option_value(index == 0 ? options.root.value_or(installation.root()) : share.path),
+            share.writes == Writes::Kept ? "off" : "on"));
     add("-device", fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0},owner={1}", share_tag(index),
                                options.user));
   }

@@ -31,6 +31,8 @@ struct RunOptions {
   std::string kernel = "ours";
   std::optional<Boot> boot;
   std::optional<std::string> perf;
+  /// Only if it is not the installation's.
+  std::optional<std::string> root;
   unsigned smp = 1;
   unsigned nodes = 1;
   uint32_t user = 0;

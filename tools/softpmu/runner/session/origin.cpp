@@ -15,7 +15,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::path users_build_id_cache() {
+  const char* home = std::getenv("HOME");
+  return fs::path(home != nullptr ? home : "/") / ".debug";
+}
+
 fs::path kernel_store(const fs::path& build_id_cache) { return build_id_cache / "softpmu"; }
+
+/// A link to the root that the digits in a guest's name stand for.
+fs::path root_link(const fs::path& build_id_cache, const std::string& digits) {
+  return kernel_store(build_id_cache) / "roots" / digits;
+}
 
 std::string item(const char* key, const fs::path& path) {
   return fmt::format("{}={}{}", key, path.string(), '\0');
@@ -34,26 +44,33 @@ std::string kernel_items(const std::string& kernel, const Installation& installa
       items += item("vmlinux", vmlinux);
     }
   }
-  if (const char* home = std::getenv("HOME")) {
-    const fs::path saved = kernel_store(fs::path(home) / ".debug") / kernel;
-    items +=
-        item_if_present("kallsyms", saved / "kallsyms") + item_if_present("vdso", saved / "vdso");
-  }
-  return items;
+  const fs::path saved = kernel_store(users_build_id_cache()) / kernel;
+  return items + item_if_present("kallsyms", saved / "kallsyms") +
+         item_if_present("vdso", saved / "vdso");
 }
 
 }  // namespace
 
-void ask_for_identity(Request& request, const std::string& kernel, const Installation& installation,
+void ask_for_identity(Request& request, const RunOptions& options, const Installation& installation,
                       const Host& host) {
   std::random_device entropy;
   request.run_id = fmt::format("{:08x}{:04x}", entropy(), entropy() & 0xffff);
   if (host.build_id_cache) {
     request.kernel_store = kernel_store(*host.build_id_cache);
   }
+  if (options.root) {
+    request.root_id = fmt::format("{:012x}", std::hash<std::string>{}(*options.root) >> 16);
+  }
+  if (options.root && host.build_id_cache) {
+    // Without the link, perf still has its own cache, and names nothing wrongly.
+    std::error_code ignored;
+    const fs::path link = root_link(*host.build_id_cache, request.root_id);
+    fs::create_directories(link.parent_path(), ignored);
+    fs::create_symlink(*options.root, link, ignored);
+  }
   // A guest takes up to seconds to list its symbols, and a vmlinux has them all.
-  request.wants_kallsyms =
-      !Installation::is_kernel_flavour(kernel) || !fs::exists(installation.vmlinux(kernel));
+  request.wants_kallsyms = !Installation::is_kernel_flavour(options.kernel) ||
+                           !fs::exists(installation.vmlinux(options.kernel));
 }
 
 std::string describe_origin(const Origin& origin, const Installation::Path& installed) {
@@ -66,7 +83,11 @@ std::string describe_origin(const Origin& origin, const Installation::Path& inst
   // A guest whose personality is 32-bit names another machine, and is of the host's architecture.
   const Installation installation(installed,
                                   found != architectures.end() ? found->id : Architecture::X86);
-  std::string items = installation.architecture().is_hosts ? "" : item("root", installation.root());
+  std::string items;
+  if (!installation.architecture().is_hosts) {
+    items = item("root", name && !name->root.empty() ? root_link(users_build_id_cache(), name->root)
+                                                     : installation.root());
+  }
   if (name && !name->kernel.empty()) {
     items += kernel_items(name->kernel, installation);
   }

@@ -8,6 +8,7 @@
 #include "common/channel.h"
 #include "runner/host/host.h"
 #include "runner/host/installation.h"
+#include "runner/plan/options.h"
 
 namespace softpmu {
 
@@ -15,7 +16,7 @@ namespace softpmu {
 constexpr std::string_view kDescribeOrigin = "describe-origin";
 
 /// Has the guest name itself, and save those of its kernel's symbols that the host lacks.
-void ask_for_identity(Request& request, const std::string& kernel, const Installation& installation,
+void ask_for_identity(Request& request, const RunOptions& options, const Installation& installation,
                       const Host& host);
 
 /// From the recording's header, and perf's command line.

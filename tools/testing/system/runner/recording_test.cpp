@@ -5,6 +5,7 @@
 
 #include <regex>
 
+#include "system/support/compile.h"
 #include "system/support/recording_judge.h"
 #include "system/support/softpmu.h"
 
@@ -97,14 +98,6 @@ constexpr const char* kDeepStack = R"(
     qsort(numbers, 200, sizeof(int), compare);
     return 0;
   })";
-
-void compile(const std::string& source, const std::string& program,
-             const Words& compiler = {"gcc"}) {
-  write_file(program + ".c", source);
-  // The cache may hold a hard link to the last build.
-  fs::remove(program);
-  output_of(compiler + Words{"-O2", "-g", "-o", program, program + ".c"});
-}
 
 Result run_perf(const Words& arguments) { return run(Words{kSoftpmu, "perf"} + arguments); }
 

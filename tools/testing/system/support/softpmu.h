@@ -44,12 +44,13 @@ inline std::string name_from_parameter(const ::testing::TestParamInfo<std::strin
   return name;
 }
 
-/// Keeps perf's build-id cache and configuration apart from the user's.
+/// Keeps perf's build-id cache and configuration, and any arm64 root, apart from the user's.
 class SystemTest : public InScratchDirectory {
  protected:
   void SetUp() override {
     InScratchDirectory::SetUp();
     setenv("HOME", directory().c_str(), 1);
+    unsetenv("XDG_DATA_HOME");
   }
 };
 
