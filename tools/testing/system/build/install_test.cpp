@@ -19,14 +19,17 @@ constexpr const char* kCompletion = CHECKOUT "/tools/softpmu/share/softpmu.bash"
 constexpr const char* kOurKernel = BUILD_DIR "/lib/softpmu/x86_64/ours/config";
 
 /// With `softpmu` on the PATH and `workload` in the directory.
-constexpr const char* kMainJob = R"(set -e
+constexpr const char* kMainJob = R"sh(set -e
   softpmu doctor
   softpmu run -- perf mem record -c 20000 ./workload chase 2048 100000 256
   softpmu perf mem report --stdio --sort=mem
-  softpmu run --cpu neoverse-v3 -- uname -m)";
+  softpmu perf script report stackcollapse
+  "$(dirname "$(command -v softpmu)")"/../share/doc/softpmu/guides/5-counter-tests.sh \
+    'perf stat -e branches:u true' 'perf stat -e branches:u uname -m')sh";
 
 void expect_main_job(const std::string& output) {
   EXPECT_THAT(output, HasSubstr("L2 hit"));
+  EXPECT_THAT(output, ::testing::ContainsRegex("\nworkload[^\n]* [0-9]+\n"));
   EXPECT_THAT(output, HasSubstr("aarch64"));
 }
 

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
-#include <regex>
 
+#include "system/support/numbers.h"
 #include "system/support/softpmu.h"
 
 namespace softpmu::testing {
@@ -21,17 +21,6 @@ class Guide : public InScratchDirectory {
     const std::string path = std::string("PATH=" BUILD_DIR "/bin:") + getenv("PATH");
     return output_of(Words{"env", path, "HOME=" + home, CHECKOUT "/tools/guides/" + guide} +
                      arguments);
-  }
-
-  /// The first group of each match.
-  static std::vector<double> numbers(const std::string& text, const std::string& pattern) {
-    const std::regex expression(pattern);
-    std::vector<double> found;
-    for (std::sregex_iterator match(text.begin(), text.end(), expression), end; match != end;
-         ++match) {
-      found.push_back(std::stod(match->str(1)));
-    }
-    return found;
   }
 };
 
@@ -61,6 +50,14 @@ TEST_F(Guide, ANewPresetHasItsOwnIdentityAndCache) {
   const std::vector<double> misses = numbers(out, R"("l3_data_misses": (\d+))");
   ASSERT_EQ(misses.size(), 2U);
   EXPECT_GT(misses[1], 3 * misses[0]);
+}
+
+TEST_F(Guide, RunsCounterTestsOnEachVendorAndFailsIfOneDoes) {
+  const std::string out = follow("5-counter-tests.sh");
+  EXPECT_EQ(numbers(out, R"(\nok - (\d+) branches)").size(), 3U) << out;
+  EXPECT_THAT(
+      [] { follow("5-counter-tests.sh", {"grep -q AMD /proc/cpuinfo", "[ $(id -u) = 1000 ]"}); },
+      ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("Failed on: sapphire-rapids\n")));
 }
 
 class OptimisingGuide : public Guide, public ::testing::WithParamInterface<std::string> {};
