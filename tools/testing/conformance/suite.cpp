@@ -147,8 +147,11 @@ Outcomes run_suite(const Guest& guest, const Selection& selection, const fs::pat
       outcomes.at(test).verdict = Verdict::Failed;
     }
   }
-  if (const size_t complaint = log.find("\nsoftpmu: "); complaint != std::string::npos) {
-    outcomes["The guest itself"] = {Verdict::Failed, "", log.substr(complaint)};
+  for (const std::string& line : lines_of(log)) {
+    // Some tests open every event that the processor has.
+    if (line.starts_with("softpmu: ") && !line.starts_with("softpmu: the model does not count")) {
+      outcomes["The guest itself"] = {Verdict::Failed, "", line};
+    }
   }
   return outcomes;
 }

@@ -113,7 +113,8 @@ Reasons::Reasons(const std::filesystem::path& file) {
                 .racy = item.value("racy", Words{}),
                 .must_pass = item.value("must pass", Words{}),
                 .presets = item.value("presets", Words{}),
-                .kernels = item.value("kernels", Words{})};
+                .kernels = item.value("kernels", Words{}),
+                .except = item.value("except", Words{})};
     for (const auto& pair : item.value("evidence", nlohmann::json::array())) {
       entry.evidence.emplace(pair.at(0), pair.at(1));
     }
@@ -123,7 +124,8 @@ Reasons::Reasons(const std::filesystem::path& file) {
 
 bool Reasons::Entry::covers(const Guest& guest) const {
   return (presets.empty() || std::ranges::count(presets, guest.preset) > 0) &&
-         (kernels.empty() || std::ranges::count(kernels, guest.kernel) > 0);
+         (kernels.empty() || std::ranges::count(kernels, guest.kernel) > 0) &&
+         std::ranges::count(except, guest.name()) == 0;
 }
 
 Selection Reasons::selection(const Guest& guest, const Words& wanted) const {

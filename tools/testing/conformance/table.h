@@ -37,6 +37,8 @@ class Reasons {
     /// Each is empty for all.
     Words presets;
     Words kernels;
+    /// Guests, as PRESET-KERNEL.
+    Words except;
 
     [[nodiscard]] bool covers(const Guest& guest) const;
   };
