@@ -35,16 +35,15 @@ TEST_P(PerfFeatures, TraceAndProbeSeeEachCall) {
 }
 
 TEST_P(PerfFeatures, SchedAndLockReport) {
-  in_shell(R"(
+  // A directory stays locked while its new file is made on the host, so these two must contend.
+  in_shell(R"sh(
     perf sched record -o sched perf bench sched pipe -l 300
-    perf lock record -o lock perf bench sched messaging -t -g 1 -l 20
-    perf lock contention -i lock 2>contention)",
-           {"--smp", "2"});
+    perf lock record -o lock sh -c 'touch $(seq 200) & touch $(seq 201 400); wait'
+    perf lock contention -i lock 2>contention)sh");
   EXPECT_GT(
       first_number(perf({"sched", "latency", "-i", "sched"}), R"(sched-pipe\S* *\|[^|]*\| *(\d+))"),
       100);
-  EXPECT_THAT(read_file("contention"),
-              ContainsRegex("caller\n+ +[0-9]+ .* (spinlock|rwsem|mutex)"));
+  EXPECT_THAT(read_file("contention"), ContainsRegex("caller\n+ +[0-9]+ .* rwsem"));
 }
 
 TEST_P(PerfFeatures, PythonReportsOnEventsThatLibpfmNamed) {
@@ -59,6 +58,12 @@ TEST_P(PerfFeatures, PythonReportsOnEventsThatLibpfmNamed) {
 
 INSTANTIATE_TEST_SUITE_P(On, PerfFeatures, ::testing::Values("zen3"), name_from_parameter);
 INSTANTIATE_TEST_SUITE_P(Slow, PerfFeatures, ::testing::Values("neoverse-n2"), name_from_parameter);
+
+using PerfWorkload = SystemTest;
+
+TEST_F(PerfWorkload, EndsAfterAFractionOfASecond) {
+  EXPECT_EQ(run({"timeout", "60", kSoftpmu, "perf", "test", "-w", "noploop", "0.1"}).status, 0);
+}
 
 class FullKernel : public SystemTest, public ::testing::WithParamInterface<std::string> {};
 

@@ -147,8 +147,8 @@ class UncountedEvents : public SystemTest {
 
 TEST_F(UncountedEvents, OnAmdAnEventAMaskAndAModifier) {
   EXPECT_THAT(
-      warning_for("zen4", "rd1:u,ls_hw_pf_dc_fills.far_cache,cpu/event=0xc0,cmask=2/,cycles"),
-      AllOf(HasSubstr("ex_ret_cond (rd1)"), HasSubstr("ls_hw_pf_dc_fills.far_cache"),
+      warning_for("zen4", "rc6:u,ls_hw_pf_dc_fills.far_cache,cpu/event=0xc0,cmask=2/,cycles"),
+      AllOf(HasSubstr("ex_ret_brn_far (rc6)"), HasSubstr("ls_hw_pf_dc_fills.far_cache"),
             HasSubstr("instructions with cmask=2"), Not(HasSubstr("cycles"))));
   EXPECT_EQ(uncounted_in("stats.json").size(), 3U);
   EXPECT_EQ(counts_in("counts").at("ls_hw_pf_dc_fills.far_cache"), 0);
