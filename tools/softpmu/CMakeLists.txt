@@ -37,7 +37,10 @@ configure_file(model/presets/built_in.cpp.in built_in.cpp @ONLY)
 file(GLOB_RECURSE model_sources CONFIGURE_DEPENDS model/*.cpp)
 add_library(model STATIC ${model_sources} ${CMAKE_CURRENT_BINARY_DIR}/built_in.cpp)
 target_include_directories(model PUBLIC .)
-target_link_libraries(model PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(model PRIVATE fmt::fmt nlohmann_json::nlohmann_json Zydis capstone)
+
+# In its loop over a block, the vectoriser only adds moves.
+set_source_files_properties(model/timing/timing.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 
 add_library(plugin OBJECT plugin/arguments.cpp plugin/feed.cpp plugin/plugin.cpp plugin/twin.cpp)
 target_include_directories(plugin SYSTEM PUBLIC ${LIB_DIR}/x86_64/qemu/include ${glib_INCLUDE_DIRS})

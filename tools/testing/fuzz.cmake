@@ -16,7 +16,7 @@ function(sanitized_model name sanitizers)
   target_compile_definitions(${name} PUBLIC _GLIBCXX_ASSERTIONS)
   target_compile_options(${name} PUBLIC -O1 -g2 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
-  target_link_libraries(${name} PRIVATE preset_reader fmt::fmt)
+  target_link_libraries(${name} PRIVATE preset_reader fmt::fmt Zydis capstone)
 endfunction()
 
 sanitized_model(fuzzed_model fuzzer,address,undefined)

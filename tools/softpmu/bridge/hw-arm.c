@@ -173,6 +173,13 @@ const uint64_t *qemu_plugin_hw_block_pc(void)
     return &cpu_env(current_cpu)->pc;
 }
 
+uint64_t qemu_plugin_hw_general_register(unsigned int number)
+{
+    CPUARMState *env = cpu_env(current_cpu);
+
+    return env->xregs[number % ARRAY_SIZE(env->xregs)];
+}
+
 unsigned int qemu_plugin_hw_privilege(void)
 {
     return arm_current_el(cpu_env(current_cpu));

@@ -103,15 +103,20 @@ static void gen_end(const struct qemu_plugin_hw_probes *probes)
 
 static void gen_filtered_call(const struct qemu_plugin_hw_probes *probes,
                               const struct qemu_plugin_regular_cb *cb,
-                              qemu_plugin_meminfo_t meminfo, TCGTemp *addr)
+                              qemu_plugin_meminfo_t meminfo, TCGTemp *addr,
+                              unsigned int insn_index)
 {
+    bool is_store = qemu_plugin_mem_is_store(meminfo);
     PluginHwGuard *guard = new_guard(probes,
-                                     qemu_plugin_mem_is_store(meminfo)
-                                     ? PLUGIN_HW_GUARD_STORE
-                                     : PLUGIN_HW_GUARD_LOAD,
+                                     is_store ? PLUGIN_HW_GUARD_STORE
+                                              : PLUGIN_HW_GUARD_LOAD,
                                      cb->f.vcpu_mem);
     TCGv_ptr state = gen_state();
 
+    qemu_build_assert(TCG_MAX_INSNS <= QEMU_PLUGIN_HW_MAX_INSNS);
+    tcg_gen_st_i64(temp_tcgv_i64(addr), state,
+                   probes->layout->addresses +
+                   (2 * insn_index + is_store) * sizeof(uint64_t));
     guard->meminfo = meminfo;
     guard->userdata = cb->userp;
     tcg_gen_call2(guard, &access_info, NULL, tcgv_ptr_temp(state), addr);
@@ -132,7 +137,8 @@ static void gen_unfiltered_call(const struct qemu_plugin_regular_cb *cb,
 
 /* Stands in for the plugin core, which would call every callback every time. */
 static void gen_access(const struct qemu_plugin_hw_probes *probes,
-                       const struct qemu_plugin_insn *insn, TCGOp *op)
+                       const struct qemu_plugin_insn *insn,
+                       unsigned int insn_index, TCGOp *op)
 {
     TCGTemp *addr = arg_temp(op->args[0]);
     qemu_plugin_meminfo_t meminfo = op->args[1];
@@ -147,7 +153,7 @@ static void gen_access(const struct qemu_plugin_hw_probes *probes,
             continue;
         }
         if (cb->regular.f.vcpu_mem == probes->filtered[is_store]) {
-            gen_filtered_call(probes, &cb->regular, meminfo, addr);
+            gen_filtered_call(probes, &cb->regular, meminfo, addr, insn_index);
         } else {
             gen_unfiltered_call(&cb->regular, meminfo, addr);
         }
@@ -261,7 +267,7 @@ void qemu_plugin_hw_add_probes(const struct qemu_plugin_hw_probes *probes)
         } else if (probes && op->opc == INDEX_op_plugin_mem_cb) {
             accessed = true;
             tcg_ctx->emit_before_op = op;
-            gen_access(probes, insn, op);
+            gen_access(probes, insn, insns - 1, op);
             tcg_op_remove(tcg_ctx, op);
         } else if (probes && op->opc == INDEX_op_plugin_cb &&
                    op->args[0] == PLUGIN_GEN_AFTER_INSN &&

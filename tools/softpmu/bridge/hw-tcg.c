@@ -15,9 +15,18 @@
 static bool translate(vaddr addr, MMUAccessType type, int mmu_idx,
                       struct qemu_plugin_hw_page *page)
 {
+    bool could_do_io = current_cpu->neg.can_do_io;
     CPUTLBEntryFull *full;
-    int flags = probe_access_full_mmu(cpu_env(current_cpu), addr, 0, type,
-                                      mmu_idx, NULL, &full);
+    int flags;
+
+    /*
+     * A prefetch may walk through tables that lie in a device. QEMU would then
+     * want to restart the instruction, and abort because there is none.
+     */
+    current_cpu->neg.can_do_io = true;
+    flags = probe_access_full_mmu(cpu_env(current_cpu), addr, 0, type, mmu_idx,
+                                  NULL, &full);
+    current_cpu->neg.can_do_io = could_do_io;
 
     if (flags & TLB_INVALID_MASK) {
         return false;
@@ -35,6 +44,11 @@ bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
 
     /* Probing for a store would dirty the page; a writable one is readable. */
     return translate(addr, MMU_DATA_LOAD, get_mmuidx(meminfo), page);
+}
+
+uint32_t qemu_plugin_hw_plain_meminfo(void)
+{
+    return make_memop_idx(MO_8, cpu_mmu_index(current_cpu, false));
 }
 
 bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page)

@@ -16,6 +16,11 @@ const uint64_t *qemu_plugin_hw_block_pc(void)
     return &cpu_env(current_cpu)->eip;
 }
 
+uint64_t qemu_plugin_hw_general_register(unsigned int number)
+{
+    return cpu_env(current_cpu)->regs[number % CPU_NB_REGS];
+}
+
 unsigned int qemu_plugin_hw_privilege(void)
 {
     return cpu_env(current_cpu)->hflags & HF_CPL_MASK;

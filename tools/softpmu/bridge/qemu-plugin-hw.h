@@ -148,13 +148,27 @@ struct qemu_plugin_hw_page {
 /**
  * qemu_plugin_hw_data_page() - translate an address in a memory callback
  * @meminfo: the callback's qemu_plugin_meminfo_t
- * @addr: any byte of the access
+ * @addr: any address
  * @page: receives the translation
  *
  * Returns: false, without a fault, if there is no translation.
  */
 bool qemu_plugin_hw_data_page(uint32_t meminfo, uint64_t addr,
                               struct qemu_plugin_hw_page *page);
+
+/**
+ * qemu_plugin_hw_plain_meminfo() - for an access that QEMU does not make
+ *
+ * Returns: what qemu_plugin_hw_data_page() needs to translate as a plain load
+ * by the running code would.
+ */
+uint32_t qemu_plugin_hw_plain_meminfo(void);
+
+/**
+ * qemu_plugin_hw_general_register() - read a register in a callback that may
+ * @number: as instructions encode it; on Arm, 31 is the stack pointer
+ */
+uint64_t qemu_plugin_hw_general_register(unsigned int number);
 
 /*
  * The size of an access in bytes. qemu_plugin_mem_size_shift() knows only the
@@ -186,6 +200,7 @@ const uint64_t *qemu_plugin_hw_block_pc(void);
 
 #define QEMU_PLUGIN_HW_LINE_BITS 6
 #define QEMU_PLUGIN_HW_LINES 1024
+#define QEMU_PLUGIN_HW_MAX_INSNS 512
 
 /**
  * struct qemu_plugin_hw_line - lets accesses to a line skip their callback
@@ -204,6 +219,8 @@ struct qemu_plugin_hw_line {
  * @lines: of its table of struct qemu_plugin_hw_line
  * @count: of the 64-bit counts that a load and a store add 1 to if they skip
  * @limit: of the value that each count may reach by skipping
+ * @addresses: of two 64-bit words for each instruction of a block, which
+ *             receive the address of each load and store that might skip
  * @mode: of a byte
  * @stepping_mode: the value of that byte for which on_step is called
  */
@@ -211,6 +228,7 @@ struct qemu_plugin_hw_layout {
     int32_t lines;
     int32_t count[2];
     int32_t limit[2];
+    int32_t addresses;
     int32_t mode;
     uint8_t stepping_mode;
 };

@@ -16,16 +16,18 @@ bool is_counted_by(const IntelPmu& pmu, const EventCode& code) {
   if (code.config % 256 == 0 && unit_mask != 0) {
     return unit_mask <= pmu.fixed_counters || unit_mask - kFirstMetric < pmu.metrics();
   }
-  return decode_intel_event(code.config, pmu.core(), false).is_counted();
+  return decode_intel_event(code.config, pmu.core(), {.offcore = {code.config1, code.config1}})
+      .is_counted();
 }
 
 }  // namespace
 
 bool is_counted(const Preset& preset, const EventCode& code) {
   return std::visit(
-      ForEachVendor{[&code](const AmdPmu&) { return decode_amd_event(code.config).has_value(); },
-                    [&code](const IntelPmu& pmu) { return is_counted_by(pmu, code); },
-                    [&code](const ArmPmu&) { return decode_arm_event(code.config).has_value(); }},
+      ForEachVendor{
+          [&code](const AmdPmu& pmu) { return decode_amd_event(code.config, pmu).has_value(); },
+          [&code](const IntelPmu& pmu) { return is_counted_by(pmu, code); },
+          [&code](const ArmPmu&) { return decode_arm_event(code.config).has_value(); }},
       preset.pmu);
 }
 

@@ -39,13 +39,16 @@ inline qemu_plugin_hw_insn_probe probe_for(const Instruction& instruction) {
 template <Core& (*kCoreOf)(unsigned vcpu)>
 class AccessCallbacks {
  public:
-  static void instrument(qemu_plugin_insn* insn, const Instruction& instruction) {
-    void* label = label_of(site_at(qemu_plugin_insn_vaddr(insn)), instruction.accesses);
+  static void instrument(qemu_plugin_insn* insn, Site site, const Instruction& instruction) {
+    void* label = label_of(site, instruction.accesses);
     const auto call = [insn, label](qemu_plugin_mem_rw rw, qemu_plugin_vcpu_mem_cb_t callback) {
       qemu_plugin_register_vcpu_mem_cb(insn, callback, QEMU_PLUGIN_CB_NO_REGS, rw, label);
     };
 
-    if (is_made_by_helper(instruction.accesses)) {
+    if (instruction.work.prefetches) {
+      // To QEMU it is a no-op, so the model works out its address.
+      qemu_plugin_register_vcpu_insn_exec_cb(insn, on_prefetch, QEMU_PLUGIN_CB_R_REGS, label);
+    } else if (is_made_by_helper(instruction.accesses)) {
       qemu_plugin_register_vcpu_insn_exec_cb(insn, on_open, QEMU_PLUGIN_CB_NO_REGS, label);
       // Arm's helpers report ranges instead.
       if (instruction.accesses == AccessRule::Area || instruction.accesses == AccessRule::Gather) {
@@ -86,6 +89,11 @@ class AccessCallbacks {
   }
   static Site site_in(void* label) {
     return static_cast<Site>(static_cast<uint16_t>(reinterpret_cast<uintptr_t>(label)));
+  }
+
+  static void on_prefetch(unsigned vcpu, void* label) {
+    kCoreOf(vcpu).software_prefetch(site_in(label), qemu_plugin_hw_general_register,
+                                    data_walk(qemu_plugin_hw_plain_meminfo()));
   }
 
   static void on_open(unsigned vcpu, void* label) {

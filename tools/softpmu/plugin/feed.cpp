@@ -10,6 +10,7 @@
 #include <mutex>
 #include <vector>
 
+#include "model/timing/summariser.h"
 #include "plugin/accesses.h"
 #include "plugin/twin.h"
 
@@ -81,9 +82,11 @@ class Feed final : public Emulator {
 Feed& feed = *new Feed;
 std::array<Core*, kMaxCpus> cores;
 decltype(Target::decode) decode;
+const Summariser* summariser;
 unsigned user_level;
 qemu_plugin_hw_layout layout;
 
+static_assert(Block::kMostInstructions == QEMU_PLUGIN_HW_MAX_INSNS);
 static_assert(Shortcuts::kSlots == QEMU_PLUGIN_HW_LINES && kLineShift == QEMU_PLUGIN_HW_LINE_BITS);
 static_assert(sizeof(Shortcuts) == Shortcuts::kSlots * sizeof(qemu_plugin_hw_line) &&
               offsetof(Shortcuts::Slot, stamp) == offsetof(qemu_plugin_hw_line, stamp));
@@ -97,6 +100,7 @@ qemu_plugin_hw_layout layout_of(const Core& core) {
   return {.lines = offset(parts.shortcuts),
           .count = {offset(parts.counts[0]), offset(parts.counts[1])},
           .limit = {offset(parts.limits[0]), offset(parts.limits[1])},
+          .addresses = offset(parts.addresses),
           .mode = offset(parts.mode),
           .stepping_mode = parts.stepping_mode};
 }
@@ -156,9 +160,10 @@ void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
     std::array<uint8_t, 16> bytes{};
     const size_t length = qemu_plugin_insn_data(insn, bytes.data(), bytes.size());
     block.append(decode(std::span(bytes).first(length)));
-    Callbacks::instrument(insn, block.last);
+    Callbacks::instrument(insn, site_at(index), block.last);
     insns[index] = probe_for(block.last);
   }
+  summariser->summarise(block);
   if (twin() != nullptr) {
     instrument_for_twin(tb, block);
   }
@@ -221,7 +226,8 @@ uint64_t peak_heap_bytes() { return feed.note_heap(); }
 
 void feed_steps(Steps steps) { feed.add_steps(steps); }
 
-void start_feed(qemu_plugin_id_t id, Target& target) {
+void start_feed(qemu_plugin_id_t id, const Preset& preset, Target& target) {
+  summariser = new Summariser(preset.summariser());
   decode = target.decode;
   user_level = target.user_level;
   target.ops.unwind = on_unwind;

@@ -16,6 +16,6 @@ void feed_steps(Steps steps);
 uint64_t peak_heap_bytes();
 
 /// Adds the feed's own callbacks to the target's.
-void start_feed(qemu_plugin_id_t id, Target& target);
+void start_feed(qemu_plugin_id_t id, const Preset& preset, Target& target);
 
 }  // namespace softpmu

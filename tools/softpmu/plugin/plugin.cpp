@@ -43,7 +43,7 @@ void install(qemu_plugin_id_t id, const qemu_info_t& info, const PluginArguments
   if (cpu_count % (arguments.node_ends.size() + 1) != 0) {
     throw std::runtime_error("the nodes cannot have equal numbers of CPUs");
   }
-  start_feed(id, target);
+  start_feed(id, *arguments.preset, target);
   if (!qemu_plugin_hw_register(&target.ops, sizeof target.ops)) {
     throw std::runtime_error("this QEMU has another bridge or another model; run make again");
   }

@@ -78,7 +78,8 @@ Core* twin() { return the_twin != nullptr ? &the_twin->core() : nullptr; }
 void instrument_for_twin(qemu_plugin_tb* tb, Block& block) {
   qemu_plugin_register_vcpu_tb_exec_cb(tb, on_block, QEMU_PLUGIN_CB_NO_REGS, &block);
   for (size_t index = 0; index < block.count; ++index) {
-    Callbacks::instrument(qemu_plugin_tb_get_insn(tb, index), block.instructions[index]);
+    Callbacks::instrument(qemu_plugin_tb_get_insn(tb, index), site_at(index),
+                          block.instructions[index]);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/cases.h"
+#include "support/working_directory.h"
 
 namespace softpmu::testing {
 namespace {
@@ -17,25 +18,6 @@ struct Options {
   unsigned rounds = 5;
   double scale = 1;
   fs::path json = BUILD_DIR "/bench.json";
-};
-
-/// The working directory, while this lives.
-class Scratch {
- public:
-  Scratch() {
-    check(mkdtemp(path_.data()) == nullptr ? -1 : 0, "cannot make a directory in /tmp");
-    fs::current_path(path_);
-    setenv("HOME", path_.c_str(), 1);  // for perf's build-id cache and configuration
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
- private:
-  std::string path_ = "/tmp/softpmu-bench-XXXXXX";
 };
 
 std::vector<Comparison> chosen_cases(const Options& options) {
@@ -64,7 +46,7 @@ void benchmark(const Options& options) {
   const fs::path json = fs::absolute(options.json);
   // A bad path should fail before the run, not after it.
   check(std::ofstream(json, std::ios::app) ? 0 : -1, "cannot write " + json.string());
-  const Scratch scratch;
+  const TemporaryWorkingDirectory directory;
   furnish_directory();
   const std::vector<Comparison> cases = chosen_cases(options);
   Rounds rounds;

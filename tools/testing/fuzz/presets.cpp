@@ -6,6 +6,7 @@
 #include <string>
 
 #include "fuzz/wild_guest.h"
+#include "model/presets/pipeline_keys.h"
 #include "model/presets/preset_json.h"
 
 namespace softpmu::testing {
@@ -25,7 +26,7 @@ uint32_t some_size(Choices& choices, uint32_t ways) {
 void change_something(Choices& choices, Preset& preset) {
   MemoryShape& memory = preset.memory;
   Latencies& cycles = preset.latency;
-  const unsigned part = choices.below(4);
+  const unsigned part = choices.below(5);
   if (part == 0) {
     CacheShape& cache =
         *std::array{&memory.l1i, &memory.l1d, &memory.l2, &memory.l3}[choices.below(4)];
@@ -44,6 +45,9 @@ void change_something(Choices& choices, Preset& preset) {
                              &cycles.mispredict,   &cycles.other_complex,
                              &cycles.other_node,   &cycles.modified};
     *numbers[choices.below(numbers.size())] = some_number(choices);
+  } else if (part == 3) {
+    preset.pipeline.*kPipelineKeys[choices.below(kPipelineKeys.size())].member =
+        some_number(choices);
   } else if (auto* intel = std::get_if<IntelPmu>(&preset.pmu)) {
     const std::array numbers{&intel->version, &intel->general_counters, &intel->fixed_counters,
                              &intel->pebs_format, &intel->lbr_entries};

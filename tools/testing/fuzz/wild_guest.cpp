@@ -120,7 +120,10 @@ const std::vector<uint32_t>& WildGuest::registers_of(const Preset& preset) {
 
 WildGuest::WildGuest(const Preset& preset, const ModelOptions& options, unsigned index,
                      Fabric& fabric, std::span<const uint32_t> registers)
-    : registers_(registers), top_level_(options.has_el2 ? 2 : 1), level_(top_level_) {
+    : summariser_(preset.summariser()),
+      registers_(registers),
+      top_level_(options.has_el2 ? 2 : 1),
+      level_(top_level_) {
   IntelMachine& x86 = *this;
   ArmMachine& arm = *this;
   Emulator& emulator = *this;
@@ -248,6 +251,7 @@ void WildGuest::run_block(Choices& choices) {
     block.append(arm_ != nullptr ? decode_a64(bytes) : decode_x86(bytes));
   } while (block.count < 8 && block.last.branch == BranchKind::None && !block.last.repeats &&
            !block.last.halts && choices.flag());
+  summariser_.summarise(block);
 
   const uint64_t accesses = choices.number(2);
   const uint64_t stride = some_value(choices);
@@ -258,10 +262,12 @@ void WildGuest::run_block(Choices& choices) {
     core().begin_block(block, pc_, kWalk);
     for (size_t index = 0; index < block.count; ++index) {
       const Instruction& instruction = block.instructions[index];
-      const Site site = site_at(pc_ + instruction.offset);
+      const Site site = site_at(index);
       const bool accessed = (accesses >> 2 * index & 1) != 0;
       const bool store = (accesses >> 2 * index & 2) != 0;
-      if (accessed && is_made_by_helper(instruction.accesses)) {
+      if (instruction.work.prefetches) {
+        core().software_prefetch(site, [addr](unsigned) { return addr; }, kWalk);
+      } else if (accessed && is_made_by_helper(instruction.accesses)) {
         core().open_instruction(site, instruction.accesses);
         for (const int64_t size : {2, 8, 100}) {
           const bool downwards = instruction.accesses >= AccessRule::BulkStart && turns % 2 == 0;

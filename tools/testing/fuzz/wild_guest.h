@@ -11,6 +11,7 @@
 #include "model/pmu/amd/amd_cpu.h"
 #include "model/pmu/arm/arm_cpu.h"
 #include "model/pmu/intel/intel_cpu.h"
+#include "model/timing/summariser.h"
 
 namespace softpmu::testing {
 
@@ -76,6 +77,7 @@ class WildGuest final : IntelMachine, ArmMachine, Emulator {
   void run_block(Choices& choices);
   void take_exception(Choices& choices);
 
+  Summariser summariser_;
   std::span<const uint32_t> registers_;
   unsigned top_level_;
   unsigned level_;

@@ -13,7 +13,8 @@ guest_test(zen4 zen4
 slow_guest_test(zen4 zen4_at_length ${ibs_long} --smp 2)
 guest_test(zen4 page_fields ${ibs_pages}:SoftwareEvent.* ${big_pages})
 guest_test(zen4 hardware_not_walk Unmapped.* --skid 2000000)
-guest_test(zen4 nmi_storm AmdNmiStorm.*)
+# In the default skid a wide core gets past the return from the handler, and the storm dies down.
+guest_test(zen4 nmi_storm AmdNmiStorm.* --skid 16)
 guest_test(zen4 ibs_foreign_nmi IbsForeignNmi.*:IbsNmiBurst.*)
 
 # Before Zen 4, the core counters have another interrupt handler.

@@ -8,7 +8,7 @@ namespace softpmu {
 
 Core::Core(const CoreDesign& design, Fabric& fabric, unsigned cpu, Monitor& monitor)
     : gather_is_one_load_(design.gather_is_one_load),
-      timing_(design.latency),
+      timing_(design.pipeline, design.latency, tally_),
       monitor_(monitor),
       memory_(design.memory, design.prefetch, fabric, cpu, tally_, timing_) {}
 
@@ -16,6 +16,7 @@ CoreInterior Core::interior() const {
   return {.shortcuts = &memory_.data_shortcuts(),
           .counts = {&tally_.stored(Event::Loads), &tally_.stored(Event::Stores)},
           .limits = {&tracker_.ignores_hits_below(false), &tracker_.ignores_hits_below(true)},
+          .addresses = &timing_.addresses(),
           .mode = &tracker_.mode(),
           .stepping_mode = static_cast<uint8_t>(OpTracker::Mode::Stepping)};
 }
@@ -62,15 +63,14 @@ void Core::unwind(uint64_t pc) {
   }
   const uint64_t offset = pc - running_.pc;
   const uint64_t never_ran = running_.block->count - running_.instructions_before(offset);
-  retire_instructions(tally_, timing_,
-                      running_.unretired - std::min(running_.unretired, never_ran));
+  running_.retire(running_.unretired - std::min(running_.unretired, never_ran), tally_, timing_);
   running_.block = nullptr;
   tracker_.after_unwinding(offset);
 }
 
 void Core::take_exception(uint64_t pc) {
   retire_block(pc);
-  timing_.charge_privilege_change(tally_);
+  timing_.charge_privilege_change();
   tracker_.after_exception();
 }
 
@@ -79,7 +79,7 @@ void Core::release_block() {
   if (running_.block == nullptr) {
     return;
   }
-  retire_instructions(tally_, timing_, running_.unretired);
+  retire_rest();
   if (running_.block->last.branch != BranchKind::None) {
     branch_log_.clear();  // a log with a branch missing would show a path that never ran
   }

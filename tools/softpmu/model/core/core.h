@@ -21,6 +21,7 @@ struct CoreInterior {
   /// For loads and for stores: the total, and how high it may go without a call.
   std::array<const uint64_t*, 2> counts;
   std::array<const uint64_t*, 2> limits;
+  const Timing::Addresses* addresses;
   /// Core::step() does something only while this byte has this value.
   const void* mode;
   uint8_t stepping_mode;
@@ -31,7 +32,7 @@ struct CoreInterior {
 /// goes into the Tally, and Timing says what it costs.
 ///
 /// A block retires when the next one begins, since only then is its branch's outcome known.
-/// The inline functions run for each block and access: they neither allocate nor lock, and reach
+/// The inline functions run for each block and access: they take no lock, and reach
 /// the Monitor only when one of its requests comes due.
 class Core {
  public:
@@ -52,8 +53,7 @@ class Core {
   }
 
   /// As begin_block() but faster, for a block of `kLines` cache lines that does not alert the PMU.
-  /// It reads nothing from the Block. All but the commonest case are tail calls, so that the host
-  /// has few registers to save.
+  /// All but the commonest case are tail calls, so that the host has few registers to save.
   template <unsigned kLines>
   void begin_short_block(uint64_t pc, const Block& block, Outline outline, PageWalk auto walk) {
     if (running_.block == nullptr || tracker_.mode() != OpTracker::Mode::Idle) [[unlikely]] {
@@ -71,6 +71,7 @@ class Core {
   /// Translated code makes the accesses that have shortcuts, so few of those come here.
   void access(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
     ++access_calls_;
+    begin_access(site, addr, store);
     if (!access_by_shortcut(addr, size, store)) {
       access_in_full(site, addr, size, store, walk);
     }
@@ -81,17 +82,40 @@ class Core {
       tally_.add(Event::LockedLoads);
       tally_.add(Event::UnusualAccesses);
     }
+    begin_access(site, addr, store);
     access_in_full(site, addr, size, store, walk);
   }
 
   /// An access of a string instruction, which is an op of its own.
   void repeated_access(Site site, uint64_t addr, unsigned size, bool store, PageWalk auto walk) {
+    if (running_.block != nullptr) {
+      timing_.run_to(running_.block->summary,
+                     std::min<size_t>(static_cast<size_t>(site), running_.outline.count));
+    }
     tally_.add(Event::RepeatedOps);
-    timing_.charge_ops(tally_, 1);
-    if (tally_.ticks() >= requests_.quiet_until() || !access_by_shortcut(addr, size, store))
-        [[unlikely]] {
+    begin_access(site, addr, store);
+    const uint64_t soon = tally_.ticks() + kTicksPerCycle;
+    if (soon < std::min(requests_.alarm(), requests_.limits().ticks) &&
+        tally_.ops() <= requests_.quiet_ops() && access_by_shortcut(addr, size, store)) [[likely]] {
+      timing_.run_repeated_op();
+    } else {
       repeat_in_full(site, addr, size, store, walk);
     }
+  }
+
+  /// `read` gives the value of a general register, by its number.
+  void software_prefetch(Site site, std::invocable<unsigned> auto read, PageWalk auto walk) {
+    if (running_.block == nullptr || static_cast<size_t>(site) >= running_.outline.count) {
+      return;
+    }
+    const Work& work = running_.block->instructions[static_cast<size_t>(site)].work;
+    const auto value_of = [&read](Register reg) -> uint64_t {
+      return reg == Register::None || is_vector(reg) ? 0 : read(number_of(reg));
+    };
+    const uint64_t addr =
+        value_of(work.base) + (value_of(work.index) << work.shift) + work.displacement;
+    begin_access(site, addr, false);
+    memory_.software_prefetch(addr, walk);
   }
 
   /// An instruction whose rule is_made_by_helper() begins. close_instruction() follows, unless it
@@ -109,6 +133,7 @@ class Core {
     } else if (open_rule_ == AccessRule::Gather && !gather_is_one_load_) {
       access(open_site_, addr, static_cast<unsigned>(size), store, walk);
     } else if (is_made_by_helper(open_rule_)) {
+      begin_access(open_site_, addr, store);
       collector_.add(addr, static_cast<unsigned>(size), store, walk);
     }
   }
@@ -121,14 +146,15 @@ class Core {
     if (running_.block == nullptr) [[unlikely]] {
       return;
     }
-    retire_instructions(tally_, timing_, running_.unretired);
+    const bool was_stepped = running_.unretired == 1;
+    retire_rest();
     if (running_.outline.branch >= BranchKind::Far) [[unlikely]] {
-      timing_.charge_privilege_change(tally_);
+      timing_.charge_privilege_change();
       monitor_.far_branch_retired(running_.branch_to(next_pc));
     }
     const bool mispredicted = retire_branch(next_pc);
     if (tracker_.mode() != OpTracker::Mode::Idle) [[unlikely]] {
-      tracker_.after_block(next_pc, mispredicted);
+      tracker_.after_block(next_pc, mispredicted, was_stepped);
     }
     running_.block = nullptr;
   }
@@ -169,21 +195,29 @@ class Core {
   }
 
  private:
-  /// Retires the running block, which ends in a condition. A branch that the guest's predictor
-  /// finds hard would be hard for the host's too, so nothing here branches on the outcome.
+  void retire_rest() { running_.retire(running_.unretired, tally_, timing_); }
+
+  void begin_access(Site site, uint64_t addr, bool store) {
+    timing_.begin_access(site, addr, store);
+    memory_.set_instruction(running_.pc + static_cast<uint64_t>(site));
+  }
+
+  /// Retires the running block, which ends in a condition.
   template <bool kLogged>
   void retire_condition(uint64_t next_pc) {
     const uint64_t source = running_.pc + running_.outline.last_offset;
-    uint64_t taken = next_pc != running_.pc + running_.outline.size ? 1 : 0;
-    asm("" : "+r"(taken));  // hides that it is 0 or 1, or the compiler would branch after all
-    const uint64_t wrong = predictor_.wrong_direction(source, taken);
-    retire_instructions(tally_, timing_, running_.unretired);
+    const uint64_t taken = next_pc != running_.pc + running_.outline.size ? 1 : 0;
+    retire_rest();
+    const bool wrong = predictor_.wrong_direction(source, next_pc, taken != 0);
     tally_.add(Event::ConditionalBranches);
     tally_.add(Event::TakenBranches, taken);
     if constexpr (kLogged) {
-      branch_log_.offer_condition(source, next_pc, taken, wrong);
+      branch_log_.offer_condition(source, next_pc, taken, wrong ? 1 : 0);
     }
-    count_mispredicts(wrong);
+    timing_.charge_branch(running_.block->summary, taken);
+    if (wrong) {
+      count_mispredict(BranchKind::Conditional);
+    }
   }
 
   /// Retires the running block's branch, if it has one, and says whether it was mispredicted.
@@ -196,13 +230,22 @@ class Core {
     tally_.add(Event::TakenBranches, branch.taken() ? 1 : 0);
     const bool wrong = predictor_.mispredicts(branch);
     branch_log_.offer(branch, wrong);
-    count_mispredicts(wrong ? 1 : 0);
+    timing_.charge_branch(running_.block->summary, branch.taken() ? 1 : 0);
+    if (wrong) {
+      count_mispredict(branch.kind);
+    }
     return wrong;
   }
 
-  void count_mispredicts(uint64_t count) {
-    tally_.add(Event::Mispredicts, count);
-    timing_.charge_mispredicts(tally_, count);
+  void count_mispredict(BranchKind kind) {
+    tally_.add(Event::Mispredicts);
+    if (kind == BranchKind::Conditional) {
+      tally_.add(Event::ConditionMispredicts);
+    } else {
+      tally_.add(kind == BranchKind::Return ? Event::ReturnMispredicts
+                                            : Event::IndirectMispredicts);
+    }
+    timing_.charge_mispredict();
   }
 
   template <unsigned kLines>
@@ -221,29 +264,33 @@ class Core {
       begin_block(block, pc, walk);
       return;
     }
-    retire_instructions(tally_, timing_, running_.unretired);
+    retire_rest();
     retire_branch(pc);
     enter_short_block<kLines>(pc, block, outline, walk);
   }
 
-  /// No request can come due in the next block, and the privilege stays the same.
-  [[nodiscard]] bool is_quiet(Outline next) const {
-    return tally_.ticks() + Timing::fewest_ticks(next.count) < requests_.quiet_until() &&
-           next.user == user_;
+  /// No alarm is due, no op of the next block is wanted, and the privilege stays the same.
+  [[nodiscard]] bool is_quiet(const Block& next, Outline outline) const {
+    const uint64_t limit = requests_.limits().ticks;
+    return tally_.ticks() < requests_.alarm() && outline.user == user_ &&
+           tally_.ops() + outline.count <= requests_.quiet_ops() &&
+           (limit == kNever || timing_.latest_end(next.summary) < limit);
   }
 
   void set_running(const Block& block, Outline outline, uint64_t pc) {
     running_ = {.block = &block, .outline = outline, .pc = pc, .unretired = outline.count};
+    timing_.begin_block();
+    __builtin_prefetch(block.summary.links.data());  // while the block runs
   }
 
   template <unsigned kLines>
   void enter_short_block(uint64_t pc, const Block& block, Outline outline, PageWalk auto walk) {
-    if (!is_quiet(outline)) [[unlikely]] {
+    if (!is_quiet(block, outline) || tally_[Event::Fetches] + kLines > requests_.watched_fetch())
+        [[unlikely]] {
       enter_block(block, pc, walk);
       return;
     }
     set_running(block, outline, pc);
-    predictor_.prepare(pc + outline.last_offset);
     const uint64_t fetches = tally_[Event::Fetches];
     for (unsigned line = 0; line < kLines; ++line) {
       if (!memory_.code_by_shortcut(pc + line * kLineSize, fetches + line + 1)) [[unlikely]] {
@@ -255,7 +302,6 @@ class Core {
   }
 
   [[gnu::noinline]] void enter_block(const Block& block, uint64_t pc, PageWalk auto walk) {
-    const bool quiet = is_quiet(block.outline()) && !block.alerts_pmu;
     if (tally_.ticks() >= requests_.alarm() || block.user != user_ || block.alerts_pmu) {
       running_.block = nullptr;
       running_.pc = pc;
@@ -264,10 +310,7 @@ class Core {
     }
     set_running(block, block.outline(), pc);
     fetch_block(walk);
-    if (!quiet) {
-      tracker_.look_at_block();
-      requests_.update_quiet_until();
-    }
+    tracker_.look_at_block();
   }
 
   [[gnu::noinline]] void fetch_block(PageWalk auto walk) {
@@ -298,7 +341,9 @@ class Core {
 
   [[gnu::noinline]] void repeat_in_full(Site site, uint64_t addr, unsigned size, bool store,
                                         PageWalk auto walk) {
-    after_repeated_access(site, memory_.data(addr, size, store, walk), size, store);
+    const Access access = memory_.data(addr, size, store, walk);
+    timing_.run_repeated_op();
+    after_repeated_access(site, access, size, store);
   }
   void after_repeated_access(Site site, const Access& access, unsigned size, bool store);
 
@@ -310,7 +355,7 @@ class Core {
   bool gather_is_one_load_;
   BulkLines bulk_lines_;
 
-  Requests requests_{tally_};
+  Requests requests_;
   Tally tally_;
   Timing timing_;
   Monitor& monitor_;

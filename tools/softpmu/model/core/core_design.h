@@ -3,6 +3,7 @@
 
 #include "model/memory/shapes.h"
 #include "model/timing/latencies.h"
+#include "model/timing/pipeline.h"
 
 namespace softpmu {
 
@@ -10,6 +11,7 @@ namespace softpmu {
 struct CoreDesign {
   MemoryShape memory;
   Latencies latency;
+  Pipeline pipeline;
   bool prefetch;
   /// An x86 gather counts as one load, and not as one for each element.
   bool gather_is_one_load;

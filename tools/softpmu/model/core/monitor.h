@@ -6,6 +6,7 @@
 
 #include "model/events/access.h"
 #include "model/isa/block.h"
+#include "model/timing/timing.h"
 
 namespace softpmu {
 
@@ -23,6 +24,8 @@ struct RetiredOp {
   std::optional<Access> slowest_store;
   std::optional<Branch> branch;
   bool mispredicted = false;
+  /// Only for a watched op.
+  OpTimes times;
 };
 
 /// A PMU, as its core sees it. The core calls it only for what it asked to hear.

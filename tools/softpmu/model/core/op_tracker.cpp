@@ -30,13 +30,21 @@ RetiredOp OpTracker::op_at(size_t index) const {
   return op;
 }
 
+void OpTracker::follow(size_t index) {
+  op_ = op_at(index);
+  site_ = site_at(index);
+}
+
 void OpTracker::look_at_block() {
   const uint64_t watched = requests_.watched_op();
   const bool watching = tally_.ops() + running_.outline.count > watched;
   if (!watching && !block_may_reach_limit()) {
     return;
   }
-  op_ = op_at(watching ? watched - std::min(watched, tally_.ops()) : 0);
+  follow(watching ? watched - std::min(watched, tally_.ops()) : 0);
+  if (watching) {
+    timing_.watch(site_);
+  }
   watched_op_unwound_ = false;
   set_mode(watching ? Mode::Watching : Mode::Stepping);
 }
@@ -45,20 +53,18 @@ void OpTracker::look_at_access(Site site, const Access& access, unsigned size, b
   if (mode_ == Mode::Idle && running_.block != nullptr) {
     start_stepping_at(site);
   }
-  if (mode_ != Mode::Idle && site == site_at(op_.pc)) {
+  if (mode_ != Mode::Idle && site == site_) {
     note_access(op_, access, size, store);
   }
 }
 
 void OpTracker::start_stepping_at(Site site) {
-  const size_t index = running_.index_of(site);
-  const uint64_t remaining = running_.block->count - index;
-  if (remaining == 0 || remaining > running_.unretired) {
+  const auto index = static_cast<size_t>(site);
+  if (index >= running_.outline.count || index < running_.retired()) {
     return;  // the site is not in this block, or has retired already
   }
-  retire_instructions(tally_, timing_, running_.unretired - remaining);
-  running_.unretired = remaining;
-  op_ = op_at(index);
+  running_.retire(index - running_.retired(), tally_, timing_);
+  follow(index);
   set_mode(Mode::Stepping);
 }
 
@@ -79,13 +85,15 @@ void OpTracker::note_access(RetiredOp& op, const Access& access, unsigned size, 
 
 void OpTracker::after_repeated_access(Site site, const Access& access, unsigned size, bool store) {
   const bool watched =
-      mode_ == Mode::Watching ? site == site_at(op_.pc) : requests_.watched_op() < tally_.ops();
-  if (!watched && !access_reached_limit() && tally_.ticks() < requests_.limits().ticks) {
-    requests_.update_quiet_until();
+      mode_ == Mode::Watching ? site == site_ : requests_.watched_op() < tally_.ops();
+  const StepLimits& limits = requests_.limits();
+  if (!watched && !access_reached_limit() && tally_.ticks() < limits.ticks &&
+      tally_.ops() < limits.ops) {
     return;
   }
-  RetiredOp op = op_at(std::min<size_t>(running_.index_of(site), running_.block->count - 1));
+  RetiredOp op = op_at(std::min<size_t>(static_cast<size_t>(site), running_.block->count - 1));
   note_access(op, access, size, store);
+  op.times.retired = op.times.completed = timing_.op_latency(access, store);
   if (watched) {
     report_watched(op);
   } else {
@@ -98,36 +106,34 @@ void OpTracker::after_instruction() {
   if (mode_ != Mode::Stepping || running_.unretired < 2) {
     return;
   }
-  retire_instructions(tally_, timing_, 1);
-  --running_.unretired;
+  running_.retire(1, tally_, timing_);
   monitor_.stepped_op_retired(op_, op_.pc + op_.instruction.length);
   if (block_may_reach_limit()) {
-    op_ = op_at(running_.block->count - running_.unretired);
+    follow(running_.retired());
   } else {
     set_mode(Mode::Idle);
   }
 }
 
-void OpTracker::after_block(uint64_t next_pc, bool mispredicted) {
+void OpTracker::after_block(uint64_t next_pc, bool mispredicted, bool was_stepped) {
   if (op_.instruction.branch != BranchKind::None) {
     op_.branch = running_.branch_to(next_pc);
     op_.mispredicted = mispredicted;
   }
   if (mode_ == Mode::Watching) {
-    report_watched(op_);
+    report_followed();
     return;
   }
   set_mode(Mode::Idle);
-  // With more than one left, the emulator did not step this block. Later instructions have
-  // overwritten the op's registers, so it gives no sample.
-  if (running_.unretired == 1) {
+  // Otherwise later instructions have overwritten the op's registers, so it gives no sample.
+  if (was_stepped) {
     monitor_.stepped_op_retired(op_, next_pc);
   }
 }
 
 void OpTracker::after_unwinding(uint64_t offset) {
   if (mode_ == Mode::Watching && op_.instruction.offset < offset) {
-    report_watched(op_);
+    report_followed();
     return;
   }
   // Not yet an abort: QEMU also unwinds for reasons of its own, and then runs the op after all.
@@ -140,6 +146,11 @@ void OpTracker::after_exception() {
     track(WatchedOp{});
     monitor_.watched_op_aborted();
   }
+}
+
+void OpTracker::report_followed() {
+  op_.times = timing_.watched_times();
+  report_watched(op_);
 }
 
 void OpTracker::report_watched(const RetiredOp& op) {

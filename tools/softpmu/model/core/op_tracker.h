@@ -20,7 +20,7 @@ class OpTracker {
  public:
   enum class Mode : uint8_t { Idle, Watching, Stepping };
 
-  OpTracker(RunningBlock& running, Requests& requests, Tally& tally, const Timing& timing,
+  OpTracker(RunningBlock& running, Requests& requests, Tally& tally, Timing& timing,
             Monitor& monitor)
       : running_(running), requests_(requests), tally_(tally), timing_(timing), monitor_(monitor) {}
 
@@ -45,8 +45,8 @@ class OpTracker {
   void after_repeated_access(Site site, const Access& access, unsigned size, bool store);
   /// Another instruction of the same block follows.
   void after_instruction();
-  /// Only for a tracker that is not idle.
-  void after_block(uint64_t next_pc, bool mispredicted);
+  /// Only for a tracker that is not idle. `was_stepped` if only the last instruction was left.
+  void after_block(uint64_t next_pc, bool mispredicted, bool was_stepped);
   /// The block stopped at the instruction with this offset, which did not complete.
   void after_unwinding(uint64_t offset);
   void after_exception();
@@ -55,7 +55,10 @@ class OpTracker {
 
  private:
   [[nodiscard]] bool block_may_reach_limit() const {
-    return tally_.ticks() + Timing::fewest_ticks(running_.unretired) >= requests_.limits().ticks;
+    const StepLimits& limits = requests_.limits();
+    return running_.block != nullptr &&
+           (tally_.ops() + running_.unretired >= limits.ops ||
+            timing_.latest_end(running_.block->summary) >= limits.ticks);
   }
   [[nodiscard]] bool access_reached_limit() const {
     const StepLimits& limits = requests_.limits();
@@ -65,11 +68,13 @@ class OpTracker {
 
   void set_mode(Mode mode);
   [[nodiscard]] RetiredOp op_at(size_t index) const;
+  void follow(size_t index);
   void look_at_access(Site site, const Access& access, unsigned size, bool store);
   /// Retires the instructions before the one at `site`, and follows that one.
   void start_stepping_at(Site site);
   void note_access(RetiredOp& op, const Access& access, unsigned size, bool store) const;
   void report_watched(const RetiredOp& op);
+  void report_followed();
 
   Mode mode_ = Mode::Idle;
   /// The watched op did not complete. If an exception comes before it runs again, it was aborted.
@@ -80,9 +85,10 @@ class OpTracker {
   RunningBlock& running_;
   Requests& requests_;
   Tally& tally_;
-  const Timing& timing_;
+  Timing& timing_;
   Monitor& monitor_;
   RetiredOp op_;
+  Site site_{};
 };
 
 }  // namespace softpmu

@@ -3,72 +3,101 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 
+#include "model/core/tagged_tables.h"
 #include "model/isa/branch.h"
 
 namespace softpmu {
 
-/// Gshare for conditions, a table indexed by history for indirect targets, and a return stack.
-/// The targets of direct branches are always known.
+/// TAGE for conditions and for indirect targets, and a return stack. The targets of direct branches
+/// are always known. A branch that has only ever gone one way stays out of the tagged tables, and
+/// one that was never taken stays out of the history.
 class BranchPredictor {
  public:
   static constexpr size_t kReturnStackDepth = 32;
 
   /// Learns from the branch, and says whether its prediction was wrong.
   bool mispredicts(const Branch& branch) {
+    bool wrong = false;
     switch (branch.kind) {
       case BranchKind::Conditional:
-        return wrong_direction(branch.source, branch.taken() ? 1 : 0) != 0;
+        return wrong_direction(branch.source, branch.target, branch.taken());
       case BranchKind::IndirectJump:
-        return wrong_target(branch);
+        wrong = wrong_target(branch);
+        break;
+      case BranchKind::IndirectCall:
+        wrong = wrong_target(branch);
+        [[fallthrough]];
       case BranchKind::Call:
         returns_[++return_top_ % kReturnStackDepth] = branch.fall_through;
-        return false;
-      case BranchKind::IndirectCall:
-        returns_[++return_top_ % kReturnStackDepth] = branch.fall_through;
-        return wrong_target(branch);
+        break;
       case BranchKind::Return:
-        return returns_[return_top_-- % kReturnStackDepth] != branch.target;
+        wrong = returns_[return_top_-- % kReturnStackDepth] != branch.target;
+        break;
       default:
-        return false;
+        break;
     }
-  }
-
-  /// As mispredicts(), for a condition. `taken` and the result are 0 or 1, for use in arithmetic.
-  uint64_t wrong_direction(uint64_t source, uint64_t taken) {
-    // A counter runs from 0, surely not taken, to 3, so its upper bit is the prediction. For each
-    // value, the table has the next one if the branch is not taken, and if it is.
-    static constexpr std::array<uint8_t, 8> kNext{0, 1, 0, 2, 1, 3, 2, 3};
-    uint8_t& counter = counters_[counter_index(source)];
-    const uint64_t before = counter;
-    history_ = 2 * history_ + taken;
-    counter = kNext[2 * before + taken];
-    return before / 2 ^ taken;
-  }
-
-  /// Lets the host fetch the counter for a condition at this address while its block runs.
-  void prepare(uint64_t source) const { __builtin_prefetch(&counters_[counter_index(source)]); }
-
- private:
-  [[nodiscard]] size_t counter_index(uint64_t source) const {
-    return (source ^ history_) % counters_.size();
-  }
-
-  bool wrong_target(const Branch& branch) {
-    uint64_t& predicted = targets_[(branch.source ^ history_) % targets_.size()];
-    const bool wrong = predicted != branch.target;
-    predicted = branch.target;
-    // An interpreter's next target follows from its last ones, so six bits of each join the
-    // history.
-    history_ = history_ << 3 ^ ((branch.target ^ branch.target >> 4 ^ branch.target >> 8) & 0x3f);
+    history_.add(branch.source, branch.target);
     return wrong;
   }
 
-  std::array<uint8_t, 65536> counters_{};
-  std::array<uint64_t, 4096> targets_{};
-  std::array<uint64_t, kReturnStackDepth> returns_{};
+  /// As mispredicts(), for a condition.
+  bool wrong_direction(uint64_t source, uint64_t target, bool taken) {
+    Bias& bias = biases_[place_of(source, biases_.size())];
+    if (!taken && bias == Bias::NeverTaken) {
+      return false;
+    }
+    const bool wrong =
+        (!taken || bias != Bias::AlwaysTaken) && learn_direction(bias, source, taken);
+    history_.add(source, target);
+    return wrong;
+  }
+
+ private:
+  /// The last four are a counter, for a branch that goes both ways.
+  enum class Bias : uint8_t { NeverTaken, AlwaysTaken, Seldom, Sometimes, Often, Mostly };
+
+  struct LastTarget {
+    uint32_t target = 0;
+    bool varies = false;
+  };
+
+  static size_t place_of(uint64_t source, size_t places) {
+    return (source ^ source >> 14) % places;
+  }
+
+  [[gnu::noinline]] bool learn_direction(Bias& bias, uint64_t source, bool taken) {
+    if (bias <= Bias::AlwaysTaken) {
+      bias = taken ? Bias::AlwaysTaken : Bias::Often;
+      return true;
+    }
+    const bool predicted =
+        directions_.predict_and_learn(source, history_, bias >= Bias::Often, taken);
+    if (bias != (taken ? Bias::Mostly : Bias::Seldom)) {
+      bias = static_cast<Bias>(static_cast<int>(bias) + (taken ? 1 : -1));
+    }
+    return predicted != taken;
+  }
+
+  [[gnu::noinline]] bool wrong_target(const Branch& branch) {
+    const auto target = static_cast<uint32_t>(branch.target);
+    LastTarget& last = last_targets_[place_of(branch.source, last_targets_.size())];
+    uint32_t predicted = std::exchange(last.target, target);
+    last.varies |= predicted != target && predicted != 0;
+    if (last.varies) {
+      predicted = targets_.predict_and_learn(branch.source, history_, predicted, target);
+    }
+    return predicted != target;
+  }
+
+  PathHistory history_;
   size_t return_top_ = 0;
-  uint64_t history_ = 0;
+  std::array<uint64_t, kReturnStackDepth> returns_{};
+  std::array<Bias, 65536> biases_{};
+  std::array<LastTarget, 4096> last_targets_{};
+  TaggedTables<bool, 12, 2, 6, 16, 48, 150> directions_;
+  TaggedTables<uint32_t, 10, 2, 6, 16, 48> targets_;
 };
 
 }  // namespace softpmu

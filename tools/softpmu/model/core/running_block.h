@@ -31,15 +31,14 @@ struct RunningBlock {
         block->instructions, [offset](const Instruction& each) { return each.offset < offset; });
   }
 
-  /// The number of instructions if the site lies past the end.
-  [[nodiscard]] size_t index_of(Site site) const {
-    return instructions_before(offset_of(site, pc));
+  [[nodiscard]] size_t retired() const { return outline.count - unretired; }
+
+  /// Retires the next instructions.
+  void retire(uint64_t count, Tally& tally, Timing& timing) {
+    unretired -= count;
+    tally.add(Event::Instructions, count);
+    timing.run_to(block->summary, retired());
   }
 };
-
-inline void retire_instructions(Tally& tally, const Timing& timing, uint64_t count) {
-  tally.add(Event::Instructions, count);
-  timing.charge_ops(tally, count);
-}
 
 }  // namespace softpmu

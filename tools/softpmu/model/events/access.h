@@ -19,6 +19,8 @@ struct Access {
   Level level = Level::L1;
   Translation translation = Translation::Failed;
   PageSize page_size = PageSize::k4K;
+  /// What the translation added to its latency.
+  uint16_t translation_cycles = 0;
   /// For a load whose line an earlier store was still fetching, the cycles that were left.
   uint16_t joined_miss = 0;
 };

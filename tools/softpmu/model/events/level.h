@@ -32,6 +32,11 @@ using ByLevel = EnumTable<Level, kLevels, Value>;
 
 constexpr bool misses_l3(Level level) { return level >= Level::NearCache; }
 
+/// 0 for the L1, 1 for the L2, 2 within the L3's complex, and 3 beyond.
+constexpr unsigned distance_of(Level level) {
+  return level <= Level::L2 ? static_cast<unsigned>(level) : (misses_l3(level) ? 3 : 2);
+}
+
 constexpr bool was_modified(Level level) {
   return level == Level::PeerModified || level == Level::NearModified ||
          level == Level::FarModified;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "common/bits.h"
+#include "model/isa/arm_work.h"
 
 namespace softpmu {
 namespace {
@@ -85,8 +86,10 @@ MemoryOpClass atomic_class(uint32_t word) {
           .ordered = kOrders.test(word)};
 }
 
+bool is_synchronising(uint32_t word) { return (word & 0x3f000000) == 0x08000000; }
+
 MemoryOpClass memory_op_class(uint32_t word) {
-  if ((word & 0x3f000000) == 0x08000000) {
+  if (is_synchronising(word)) {
     return synchronising_class(word);
   }
   if ((word & 0x3f200c00) == 0x38200000) {
@@ -96,6 +99,45 @@ MemoryOpClass memory_op_class(uint32_t word) {
   const bool is_sve = (word & 0x9e000000) == 0x84000000;
   const bool is_ldapur_or_stlur = (word & 0x3f200c00) == 0x19000000;
   return {.vector = is_simd || is_sve, .ordered = is_ldapur_or_stlur};
+}
+
+constexpr Field kAccessSize{31, 30};
+
+/// Register 31 is the stack pointer as a base, and otherwise zero.
+Register base_of(uint32_t word) { return general_register(Field{9, 5}.get(word)); }
+Register data_register(uint32_t word, Field field) {
+  return field.get(word) == field.max() ? Register::None : general_register(field.get(word));
+}
+
+Work atomic_work(uint32_t word) {
+  const Register first = data_register(word, {20, 16});
+  const Register second = data_register(word, {4, 0});
+  const bool compares = !Field{29}.test(word);
+  Work work{.op = OpClass::Atomic, .base = base_of(word)};
+  work.sources.add(first);
+  work.sources.add(compares ? second : Register::None);
+  work.results.add(compares ? first : second);
+  return work;
+}
+
+/// LDAPR, LDAPUR and STLUR.
+Work ordered_access_work(uint32_t word) {
+  const bool stores = Field{23, 22}.get(word) == 0;
+  Work work{.op = OpClass::Move,
+            .loads = !stores,
+            .stores = stores,
+            .base = base_of(word),
+            .bytes = static_cast<uint8_t>(1U << kAccessSize.get(word))};
+  (stores ? work.sources : work.results).add(data_register(word, {4, 0}));
+  return work;
+}
+
+/// Capstone 4 lacks the atomics, and the ordered accesses that came after Armv8.1.
+Work work_of(std::span<const uint8_t> bytes, uint32_t word, MemoryOpClass memory_op) {
+  if (memory_op.atomic) {
+    return atomic_work(word);
+  }
+  return memory_op.ordered && !is_synchronising(word) ? ordered_access_work(word) : a64_work(bytes);
 }
 
 constexpr uint32_t kWfi = 0xd503207f;
@@ -115,6 +157,7 @@ Instruction decode_a64(std::span<const uint8_t> bytes) {
   }
   instruction.accesses = access_rule(word);
   instruction.memory_op = memory_op_class(word);
+  instruction.work = work_of(bytes, word, instruction.memory_op);
   instruction.halts = word == kWfi;
   return instruction;
 }

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "model/isa/branch.h"
+#include "model/isa/summary.h"
+#include "model/isa/work.h"
 
 namespace softpmu {
 
@@ -57,6 +59,7 @@ struct Instruction {
   bool repeats = false;
   bool halts = false;
   MemoryOpClass memory_op{};
+  Work work{};
 };
 
 /// What each run of a block needs to know. It fits a register, so translated code can carry it.
@@ -71,6 +74,9 @@ struct Outline {
 /// Instructions that run in a line. A block has no address: the same one runs wherever its page
 /// is mapped. Only its last instruction may branch, repeat or halt.
 struct Block {
+  /// As in QEMU.
+  static constexpr size_t kMostInstructions = 512;
+
   explicit Block(bool in_user_mode) : user(in_user_mode) {}
 
   void append(Instruction instruction) {
@@ -84,6 +90,8 @@ struct Block {
 
   [[nodiscard]] Outline outline() const { return {size, count, last.offset, last.branch, user}; }
 
+  /// Empty until a Summariser has seen the block.
+  Summary summary;
   Instruction last;
   uint16_t size = 0;
   uint16_t count = 0;
@@ -94,14 +102,9 @@ struct Block {
   std::vector<Instruction> instructions;
 };
 
-/// Names an instruction of the running block, by its address's offset in its page. Unlike the
-/// address, that is the same wherever the page is mapped, so translated code can carry it.
+/// Names an instruction of the running block, by its place in it.
 enum class Site : uint16_t {};
 
-constexpr Site site_at(uint64_t pc) { return static_cast<Site>(pc & 0xfff); }
-
-constexpr uint64_t offset_of(Site site, uint64_t block_pc) {
-  return (static_cast<uint64_t>(site) - block_pc) & 0xfff;
-}
+constexpr Site site_at(size_t index) { return static_cast<Site>(index); }
 
 }  // namespace softpmu

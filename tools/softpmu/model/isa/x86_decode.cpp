@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/isa/x86_work.h"
+
 namespace softpmu {
 namespace {
 
@@ -117,7 +119,7 @@ AccessRule access_rule(std::span<const uint8_t> bytes) {
 }  // namespace
 
 Instruction decode_x86(std::span<const uint8_t> bytes) {
-  Instruction instruction{.length = static_cast<uint8_t>(bytes.size())};
+  Instruction instruction{.length = static_cast<uint8_t>(bytes.size()), .work = x86_work(bytes)};
   bool rep = false;
   while (!bytes.empty() && is_prefix(bytes.front())) {
     instruction.locked |= bytes.front() == kLock;

@@ -37,6 +37,11 @@ class Fabric {
   /// Finds a line that the core's own caches lacked.
   Level fetch(unsigned cpu, Line line, bool store);
 
+  /// The same for a line that no core ever modifies, in the nearest memory.
+  Level fetch_unshared(unsigned cpu, Line line) {
+    return ports_[cpu].l3->touch(line) != Copy::None ? Level::L3 : Level::Dram;
+  }
+
   /// Takes a line that the core is modifying away from the others. Returns where one of their
   /// copies was, or `otherwise`.
   Level claim(unsigned cpu, Line line, Level otherwise);

@@ -1,18 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/memory/memory_system.h"
 
+#include <utility>
+
 namespace softpmu {
 namespace {
 
 /// Whatever misses the L3 counts as coming from DRAM.
 constexpr Event fill_event(Event from_l2, Level level) {
-  return from_l2 + (level == Level::L2 ? 0 : 1) + (misses_l3(level) ? 1 : 0);
+  return from_l2 + (distance_of(level) - 1);
 }
 
 }  // namespace
 
 MemorySystem::MemorySystem(const MemoryShape& shape, bool prefetch, Fabric& fabric, unsigned cpu,
-                           Tally& tally, const Timing& timing)
+                           Tally& tally, Timing& timing)
     : tally_(tally),
       timing_(timing),
       l1d_(shape.l1d, data_shortcuts_),
@@ -33,15 +35,29 @@ void MemorySystem::flush_tlbs(uint64_t first, uint64_t last) {
   itlb_.flush(first, last);
 }
 
-void MemorySystem::note_tlb_miss(const Tlb& tlb, const Access& access) {
+// The emulator does not say where a table is, so its lines get places of their own, above any RAM.
+// The upper levels are taken to be in the walker's own caches.
+Level MemorySystem::read_page_table(const Access& access) {
+  constexpr uint64_t kEntriesInALine = 8;
+  constexpr uint32_t kLinesForEachSize = 1U << 24;
+  constexpr uint32_t kFirstLine = kAddressableLines - 3 * kLinesForEachSize;
+  const uint64_t number = (access.addr >> shift_of(access.page_size)) / kEntriesInALine;
+  const auto line =
+      static_cast<Line>(kFirstLine + static_cast<uint32_t>(access.page_size) * kLinesForEachSize +
+                        (number + number / kLinesForEachSize) % kLinesForEachSize);
+  return l2_.touch(line) != Copy::None ? Level::L2 : fabric_.fetch_unshared(cpu_, line);
+}
+
+void MemorySystem::note_tlb_miss(const Tlb& tlb, Access& access) {
   const bool walked = access.translation == Translation::Walk;
   const auto size = static_cast<unsigned>(access.page_size);
+  access.translation_cycles =
+      timing_.translation_cycles(access.translation, walked ? read_page_table(access) : Level::L2);
   if (&tlb == &dtlb_) {
     tally_.add((walked ? Event::DtlbWalks4K : Event::DtlbL2Hits4K) + size);
-    timing_.charge_data_translation(tally_, access.translation);
   } else {
     tally_.add(walked ? Event::ItlbWalks4K + size : Event::ItlbL2Hits);
-    timing_.charge_code_translation(tally_, access.translation);
+    timing_.charge_code_translation(access.translation_cycles);
   }
 }
 
@@ -74,9 +90,18 @@ Level MemorySystem::beyond_l1(Line line, bool store) {
 void MemorySystem::fetch_data(Access& access, bool is_io, bool store) {
   if (is_io) {
     access.level = Level::Io;
-    timing_.charge_device_access(tally_);
-    return;
+  } else {
+    look_up_data(access, store);
   }
+  if (access.level != Level::L1 || access.translation != Translation::L1Tlb) {
+    timing_.note_fill({.line = access.addr / kLineSize,
+                       .kind = store ? Fill::Kind::Store : Fill::Kind::Load,
+                       .level = access.level,
+                       .translation_cycles = access.translation_cycles});
+  }
+}
+
+void MemorySystem::look_up_data(Access& access, bool store) {
   const Line line = line_at(access.phys_addr);
   const uint64_t now = tally_[Event::Cycles];
   l2_.prepare(line);
@@ -96,18 +121,23 @@ void MemorySystem::fetch_data(Access& access, bool is_io, bool store) {
 
   tally_.add(store ? Event::StoreMisses : Event::LoadMisses);
   tally_.add(fill_event(Event::DataFromL2, access.level));
-  timing_.charge_data_miss(tally_, access.level, store);
+  tally_.add(requests_of(store ? Requester::Store : Requester::Load, supplier_at(access.level)));
   if (store) {
     stored_line_ = line;
     stored_line_arrival_ = now + timing_.latency(access.level);
   }
-  if (prefetcher_) {
-    prefetcher_->on_miss(line, [this](Line ahead, bool into_l1) {
-      beyond_l1(ahead, false);
-      if (into_l1) {
-        tally_.add(Event::Prefetches, l1d_.prefetch(ahead, next_data_stamp()) ? 1 : 0);
-      }
-    });
+}
+
+void MemorySystem::prefetch_line(uint64_t addr, const Page& page, Fill::Kind kind, bool into_l1) {
+  const Line line = line_at(addr + page.displacement);
+  if (into_l1 && !l1d_.prefetch(line, next_data_stamp())) {
+    return;
+  }
+  const Level level = beyond_l1(line, false);
+  tally_.add(Event::Prefetches, into_l1 && kind == Fill::Kind::HardwarePrefetch ? 1 : 0);
+  tally_.add(requests_of(Requester::Prefetch, supplier_at(level)));
+  if (into_l1 || level != Level::L2) {
+    timing_.note_fill({.line = addr / kLineSize, .kind = kind, .level = level});
   }
 }
 
@@ -122,7 +152,8 @@ void MemorySystem::fetch_code(Access& access, bool is_io) {
     access.level = beyond_l1(line, false);
     tally_.add(fill_event(Event::CodeFromL2, access.level));
   }
-  timing_.charge_code_miss(tally_, access.level);
+  const uint64_t before = std::exchange(last_code_miss_, access.addr / kLineSize);
+  timing_.charge_code_miss(access.level, last_code_miss_ == before + 1);
 }
 
 }  // namespace softpmu

@@ -15,18 +15,17 @@
 
 namespace softpmu {
 
-/// Reads the guest's page tables. It is called only when both TLB levels miss.
+/// Reads the guest's page tables. It is called when both TLB levels miss, and for prefetches.
 template <typename T>
 concept PageWalk = std::is_invocable_r_v<std::optional<Page>, T, uint64_t>;
 
 /// One core's TLBs, caches and prefetcher, in front of the fabric.
 ///
-/// A miss fills every level, and an eviction touches no other. Not modelled: write-backs, and the
-/// accesses of page walks.
+/// A miss fills every level, and an eviction touches no other. Not modelled: write-backs.
 class MemorySystem {
  public:
   MemorySystem(const MemoryShape& shape, bool prefetch, Fabric& fabric, unsigned cpu, Tally& tally,
-               const Timing& timing);
+               Timing& timing);
 
   /// Makes the access if it has a shortcut.
   bool data_by_shortcut(uint64_t addr, unsigned size, bool store) {
@@ -61,6 +60,17 @@ class MemorySystem {
   }
   void tally_data(const Access& access, unsigned size, bool store);
 
+  /// Tells the prefetcher which instruction makes the next accesses, by any number that is its own.
+  void set_instruction(uint64_t name) { instruction_ = name; }
+
+  /// It fills the caches as a load would, but leaves the TLBs alone.
+  void software_prefetch(uint64_t addr, PageWalk auto walk) {
+    tally_.add(Event::SoftwarePrefetches);
+    if (const std::optional<Page> page = walk(addr); page && !page->is_io) {
+      prefetch_line(addr, *page, Fill::Kind::SoftwarePrefetch, true);
+    }
+  }
+
   /// Makes the fetch if it has a shortcut. Its stamp is its number, counted from 1. The caller
   /// tallies it.
   bool code_by_shortcut(uint64_t addr, uint64_t stamp) {
@@ -90,8 +100,27 @@ class MemorySystem {
     Access access{.addr = addr};
     if (const Page* page = translate(dtlb_, access, walk)) {
       fetch_data(access, page->is_io, store);
+      if (prefetcher_ && access.level != Level::L1 && access.level != Level::Io) {
+        train_prefetcher(addr, *page, walk);
+      }
     }
     return access;
+  }
+
+  [[gnu::noinline]] void train_prefetcher(uint64_t addr, Page page, PageWalk auto walk) {
+    uint64_t in_page = addr;
+    prefetcher_->on_miss(instruction_, addr, [&](uint64_t ahead, bool into_l1) {
+      if ((ahead ^ in_page) > offset_mask(page.size)) {
+        const std::optional<Page> next = walk(ahead);
+        if (!next || next->is_io) {
+          return false;
+        }
+        page = *next;
+        in_page = ahead;
+      }
+      prefetch_line(ahead, page, Fill::Kind::HardwarePrefetch, into_l1);
+      return true;
+    });
   }
 
   const Page* translate(Tlb& tlb, Access& access, PageWalk auto walk) {
@@ -118,15 +147,18 @@ class MemorySystem {
     return page;
   }
 
-  void note_tlb_miss(const Tlb& tlb, const Access& access);
+  void note_tlb_miss(const Tlb& tlb, Access& access);
+  Level read_page_table(const Access& access);
+  void prefetch_line(uint64_t addr, const Page& page, Fill::Kind kind, bool into_l1);
   void fetch_data(Access& access, bool is_io, bool store);
+  void look_up_data(Access& access, bool store);
   void fetch_code(Access& access, bool is_io);
   Level beyond_l1(Line line, bool store);
 
   Shortcuts data_shortcuts_;
   Shortcuts code_shortcuts_;
   Tally& tally_;
-  const Timing& timing_;
+  Timing& timing_;
   FirstLevelCache l1d_;
   FirstLevelCache l1i_;
   Tlb dtlb_;
@@ -134,7 +166,9 @@ class MemorySystem {
   Cache l2_;
   Fabric& fabric_;
   unsigned cpu_;
-  std::optional<StreamPrefetcher> prefetcher_;
+  std::optional<Prefetcher> prefetcher_;
+  uint64_t instruction_ = 0;
+  uint64_t last_code_miss_ = 0;
   uint32_t slow_load_cycles_ = 0;
   /// The last store miss, and the cycle in which its line arrives.
   Line stored_line_{};

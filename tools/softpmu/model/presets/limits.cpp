@@ -5,6 +5,8 @@
 #include <bit>
 #include <cctype>
 
+#include "model/events/tally.h"
+#include "model/presets/pipeline_keys.h"
 #include "model/presets/refusal.h"
 
 namespace softpmu {
@@ -26,6 +28,7 @@ constexpr uint32_t kMostL2TlbEntries = 16384;
 /// A sample has 16 bits for a load's latency, which can be the sum of five of these: l3,
 /// other_complex, other_node, modified and page_walk.
 constexpr uint32_t kLongestLatency = 10000;
+constexpr uint32_t kLongestL1Latency = 30;
 
 void check_cache(const std::string& key, CacheShape cache, uint32_t largest, uint32_t largest_way) {
   require_range(key + ".ways", cache.ways, 1, CacheShape::kMostWays);
@@ -78,7 +81,6 @@ struct NamedLatency {
   uint32_t cycles;
 };
 
-/// A miss stalls the core for the difference between two levels, which must not be negative.
 void check_rising(std::initializer_list<NamedLatency> latencies) {
   NamedLatency nearer{"", 0};
   for (const NamedLatency& each : latencies) {
@@ -93,13 +95,7 @@ void check_rising(std::initializer_list<NamedLatency> latencies) {
 }
 
 void check_latencies(const Latencies& cycles) {
-  // Timing charges nothing for a hit, and for a miss only the rest. A slower L1 would make misses
-  // cheaper, and programs faster.
-  if (cycles.l1 != 4 && cycles.l1 != 5) {
-    refuse("latency.l1", fmt::format("{} is not 4 or 5; the model's core hides the time of a hit, "
-                                     "so it cannot show a slower or faster L1",
-                                     cycles.l1));
-  }
+  require_range("latency.l1", cycles.l1, 1, kLongestL1Latency);
   check_rising({{"l1", cycles.l1}, {"l2", cycles.l2}, {"l3", cycles.l3}, {"dram", cycles.dram}});
   check_rising({{"l1", cycles.l1}, {"io", cycles.io}});
   check_rising({{"l2_tlb", cycles.l2_tlb}, {"page_walk", cycles.page_walk}});
@@ -117,6 +113,26 @@ bool is_preset_name(std::string_view name) {
          std::ranges::all_of(name, [](unsigned char each) {
            return std::isalnum(each) != 0 || each == '-' || each == '_' || each == '.';
          });
+}
+
+void check_pipeline(const Preset& preset) {
+  for (const PipelineKey& key : kPipelineKeys) {
+    require_range(fmt::format("core.{}", key.name), preset.pipeline.*key.member, key.least,
+                  key.most);
+  }
+  const uint32_t width = preset.pipeline.width;
+  if (kTicksPerCycle % width != 0) {
+    refuse("core.width", fmt::format("the model cannot divide a cycle into {} slots", width));
+  }
+  const uint32_t assumed =
+      std::visit(ForEachVendor{[](const ArmPmu&) { return 0U; },
+                               [](const auto& pmu) { return pmu.top_down_width(); }},
+                 preset.pmu);
+  if (assumed != 0 && width != assumed) {
+    refuse("core.width",
+           fmt::format("{} is not {}, which perf's top-down formulas for this processor assume",
+                       width, assumed));
+  }
 }
 
 void check_limits(const Preset& preset) {

@@ -13,5 +13,7 @@ bool is_preset_name(std::string_view name);
 /// Throws std::runtime_error, naming the key, unless the model can hold these caches, TLBs and
 /// latencies, and can describe the caches to the guest.
 void check_limits(const Preset& preset);
+/// The same for its core.
+void check_pipeline(const Preset& preset);
 
 }  // namespace softpmu

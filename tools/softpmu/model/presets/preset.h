@@ -9,6 +9,7 @@
 
 #include "model/core/core_design.h"
 #include "model/presets/vendor_pmu.h"
+#include "model/timing/summariser.h"
 
 namespace softpmu {
 
@@ -24,6 +25,7 @@ struct Preset {
   std::string perf_events;
   MemoryShape memory;
   Latencies latency;
+  Pipeline pipeline;
   VendorPmu pmu;
 
   [[nodiscard]] Architecture architecture() const {
@@ -35,10 +37,14 @@ struct Preset {
   [[nodiscard]] const IntelPmu* intel() const { return std::get_if<IntelPmu>(&pmu); }
   [[nodiscard]] const ArmPmu* arm() const { return std::get_if<ArmPmu>(&pmu); }
 
+  /// On AMD, top-down and IBS must count the same ops, and the model tags whole instructions.
+  [[nodiscard]] Summariser summariser() const { return {pipeline, latency, amd() == nullptr}; }
+
   [[nodiscard]] CoreDesign core_design(bool prefetch) const {
     // From Skylake on, Intel's load events count instructions, and not their ops.
     return {.memory = memory,
             .latency = latency,
+            .pipeline = pipeline,
             .prefetch = prefetch,
             .gather_is_one_load = intel() != nullptr && intel()->version >= 4};
   }

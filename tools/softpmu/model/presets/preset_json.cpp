@@ -13,6 +13,8 @@
 #include "common/text.h"
 #include "model/presets/identity.h"
 #include "model/presets/limits.h"
+#include "model/presets/pipeline_keys.h"
+#include "model/presets/qemu_cpu.h"
 #include "model/presets/refusal.h"
 
 namespace softpmu {
@@ -77,6 +79,9 @@ std::vector<Key> keys_of(Preset& preset) {
                   {"modified", &cycles.modified},
                   {"other_complex", &cycles.other_complex},
                   {"other_node", &cycles.other_node}});
+  for (const PipelineKey& key : kPipelineKeys) {
+    add("core", {{key.name, &(preset.pipeline.*key.member), true}});
+  }
   std::visit(ForEachVendor{[&](AmdPmu& pmu) {
                              add("amd", {{"zen", &pmu.zen}, {"ibs_caps", Bits{&pmu.ibs_caps}}});
                            },
@@ -313,6 +318,28 @@ VendorPmu starting_pmu(const Members& document, const Preset* base) {
   return *pmu;
 }
 
+bool is_same_processor(const Preset& one, const Preset& other) {
+  return one.perf_events == other.perf_events &&
+         parse_qemu_cpu(one.qemu_cpu).arm_part == parse_qemu_cpu(other.qemu_cpu).arm_part;
+}
+
+/// A file need not describe its core. What it leaves out comes from the built-in preset of the same
+/// processor, or else from its base, or else from the first of its vendor's.
+void complete_pipeline(Preset& preset, const Members& values, std::span<const Preset> built_in,
+                       bool has_base) {
+  auto relative = std::ranges::find_if(
+      built_in, [&preset](const Preset& each) { return is_same_processor(each, preset); });
+  if (relative == built_in.end() && !has_base) {
+    relative = std::ranges::find_if(
+        built_in, [&preset](const Preset& each) { return each.pmu.index() == preset.pmu.index(); });
+  }
+  for (const PipelineKey& key : kPipelineKeys) {
+    if (relative != built_in.end() && !values.contains(fmt::format("core.{}", key.name))) {
+      preset.pipeline.*key.member = relative->pipeline.*key.member;
+    }
+  }
+}
+
 /// In one line if that fits, as in "l3": {"kib": 4096, "ways": 16}.
 std::string member_text(const std::string& name, const Json& value) {
   const std::string start = fmt::format("  \"{}\": ", name);
@@ -360,6 +387,8 @@ Preset parse_preset(std::string_view text, std::span<const Preset> built_in,
   }
   check_limits(preset);
   check_identity(preset);
+  complete_pipeline(preset, values, built_in, base != nullptr);
+  check_pipeline(preset);
 
   // Otherwise an edited copy's results would pass for the original's.
   const auto namesake = std::ranges::find(built_in, preset.name, &Preset::name);

@@ -45,6 +45,10 @@ struct AmdPmu {
 
   /// They come together.
   [[nodiscard]] constexpr bool has_perfmon_v2_and_lbr() const { return zen >= 4; }
+  /// The slots in a cycle that perf's formulas assume, or 0 if it has none.
+  [[nodiscard]] constexpr uint32_t top_down_width() const {
+    return zen < 4 ? 0 : (zen == 4 ? 6 : 8);
+  }
 };
 
 /// As IA32_PERF_CAPABILITIES numbers them.
@@ -87,6 +91,8 @@ struct IntelPmu {
   [[nodiscard]] constexpr bool has_adaptive_pebs() const {
     return pebs_format >= kFirstAdaptiveFormat;
   }
+  /// The slots in a cycle that perf's formulas assume, or 0 where it asks the counters.
+  [[nodiscard]] constexpr uint32_t top_down_width() const { return metrics() == 0 ? 4 : 0; }
   /// How many top-down shares PERF_METRICS has.
   [[nodiscard]] constexpr unsigned metrics() const {
     if (core() < IntelCore::IceLake) {

@@ -1,105 +1,165 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <vector>
 
 #include "model/events/access.h"
 #include "model/events/tally.h"
-#include "model/timing/latencies.h"
+#include "model/isa/block.h"
+#include "model/timing/miss_queue.h"
+#include "model/timing/slot_ledger.h"
+#include "model/timing/store_buffer.h"
 
 namespace softpmu {
 
-/// What a core did with its slots, which are its chances to retire an op.
-struct SlotUse {
-  // Every slot is in one of these four.
-  uint64_t retiring = 0;
-  uint64_t bad_speculation = 0;
-  uint64_t front_end = 0;
-  uint64_t back_end = 0;
-  // Each of these is a part of one of those, in the same order.
-  uint64_t string_ops = 0;
-  uint64_t mispredicts = 0;
-  uint64_t fetch_latency = 0;
-  uint64_t memory = 0;
-
-  [[nodiscard]] uint64_t all() const { return retiring + bad_speculation + front_end + back_end; }
+/// One op's way through the pipeline, in cycles from its dispatch.
+struct OpTimes {
+  uint32_t issued = 0;
+  uint32_t completed = 0;
+  uint32_t retired = 0;
 };
 
-/// What each thing that a core does costs in time. Nothing else can move a Tally's clock.
+/// An out-of-order core, as an instruction window. Nothing else can move a Tally's clock.
 ///
-/// The core that it describes runs in order: every op takes the same time, and each miss or
-/// misprediction stalls it. Not modelled: dependencies between ops, and overlap between misses.
+/// Instructions are dispatched in order, as fast as the front end, the width, the window and the
+/// busiest unit allow. Each starts once its registers and its data in memory are ready, and they
+/// retire in order. The clock is the time of the last to retire. The emulator runs no wrong path,
+/// so a misprediction only stops dispatch until its branch has resolved.
 ///
-/// The tally is a parameter and not a member, so that the calls for each block load no pointer.
+/// A block is timed after it has run, from its Summary, the addresses that it touched and the Fills
+/// that it caused. All times are in ticks.
 class Timing {
  public:
-  /// From an op's dispatch until it executes, as samples report it. The core overlaps this wait
-  /// with other ops, so it costs no time.
-  static constexpr uint32_t kIssueCycles = 8;
+  /// For each instruction of the running block, where it last loaded and where it last stored.
+  /// Translated code writes them in place.
+  using Addresses = std::array<std::array<uint64_t, 2>, Block::kMostInstructions>;
 
-  explicit Timing(const Latencies& cycles);
+  Timing(const Pipeline& pipeline, const Latencies& cycles, Tally& tally);
 
-  /// No run of this many ops takes less. Those who wait for a count use it to set their alarms.
-  static constexpr uint64_t fewest_ticks(uint64_t ops) { return ops * kTicksPerOp; }
+  // While a block runs.
 
-  void charge_ops(Tally& tally, uint64_t count) const { tally.ticks_ += count * kTicksPerOp; }
-  void charge_mispredicts(Tally& tally, uint64_t count) const {
-    stall_front_end(tally, count * mispredict_);
+  void begin_block() {
+    timed_ = 0;
+    has_detail_ = false;
+    untimed_fill_ticks_ = 0;
   }
-  void charge_privilege_change(Tally& tally) const {
-    stall(tally, privilege_change_);
-    tally.add(Event::PrivilegeChanges);
+  /// `site` is about to access `addr`. The fills that follow are its own.
+  void begin_access(Site site, uint64_t addr, bool store) {
+    site_ = site;
+    addresses_[static_cast<size_t>(site)][store ? 1 : 0] = addr;
   }
+  void note_fill(Fill fill);
+  /// A fetch of the running block missed. The line before it did too, if `sequential`.
+  void charge_code_miss(Level source, bool sequential);
+  void charge_code_translation(uint32_t cycles) { stall_fetch(cycles * kTicksPerCycle); }
+  /// Keeps this instruction's times for watched_times().
+  void watch(Site site);
 
-  void charge_data_translation(Tally& tally, Translation source) const {
-    stall(tally, latency(source));
-  }
-  void charge_code_translation(Tally& tally, Translation source) const {
-    stall_front_end(tally, latency(source));
-  }
+  // As it retires.
 
-  /// These two are for a line that the L1 lacked. The time of a hit is part of the op's own.
-  void charge_data_miss(Tally& tally, Level source, bool store) const {
-    stall(tally, miss_stall(source, store));
+  /// Times the block's instructions before number `end`, unless it has already.
+  void run_to(const Summary& summary, size_t end) {
+    if (timed_ < end) {
+      has_detail_ ? run_links<true>(summary, end) : run_links<false>(summary, end);
+    }
   }
-  void charge_code_miss(Tally& tally, Level source) const {
-    stall_front_end(tally, latency(source) - latency(Level::L1));
+  /// One access of the string instruction before which the block has been run.
+  void run_repeated_op();
+  /// The front end follows at most one taken branch in a cycle.
+  void charge_branch(const Summary& summary, uint64_t taken) {
+    const uint64_t redirected =
+        std::max(fetch_, last_taken_ + kTicksPerCycle) + summary.redirect_ticks;
+    fetch_ = taken != 0 ? redirected : fetch_;
+    last_taken_ = taken != 0 ? redirected : last_taken_;
   }
-  /// No buffer hides a load from a device, or a store to one.
-  void charge_device_access(Tally& tally) const { stall(tally, latency(Level::Io)); }
+  void charge_mispredict();
+  void charge_privilege_change();
 
-  /// In cycles, as a sample reports them.
-  [[nodiscard]] uint32_t latency(Level level) const { return by_level_[level]; }
-  [[nodiscard]] uint32_t latency(Translation source) const { return by_translation_[source]; }
+  /// The running block, as far as its accesses are known, cannot retire later than this.
+  [[nodiscard]] uint64_t latest_end(const Summary& summary) const {
+    return std::max(std::max(tally_.ticks(), fetch_), misses_.last_arrival()) +
+           untimed_fill_ticks_ + summary.longest;
+  }
+  [[nodiscard]] const OpTimes& watched_times() const { return watched_times_; }
+  [[nodiscard]] const Addresses& addresses() const { return addresses_; }
+
+  /// In cycles, as a sample reports them: an access's own, without its waits for others.
+  [[nodiscard]] uint32_t latency(Level level) const { return misses_.latency(level); }
   [[nodiscard]] uint32_t latency(const Access& load) const {
-    return latency(load.level) + latency(load.translation);
+    return latency(load.level) + load.translation_cycles;
   }
   /// Until the op that makes the access is complete. A store is, long before its line arrives.
   [[nodiscard]] uint32_t op_latency(const Access& access, bool store) const {
-    return store ? 1 + latency(access.translation) + miss_stall(access.level, true)
-                 : latency(access);
+    return store ? 1 + access.translation_cycles : latency(access);
   }
-
-  [[nodiscard]] SlotUse slot_use(const Tally& tally) const;
+  /// Of a translation that the first TLB lacked. `table` is where a walk found its last entry.
+  [[nodiscard]] uint16_t translation_cycles(Translation source, Level table) const;
 
  private:
-  /// A store retires into a buffer, so the core waits for only one part in this many of its miss.
-  static constexpr uint32_t kStoreOverlap = 4;
+  /// The times of the instruction that is going through.
+  struct Passing {
+    uint64_t dispatch;
+    /// When it has its address, and when all its inputs.
+    uint64_t address = 0;
+    uint64_t start = 0;
+    /// The soonest that it can retire.
+    uint64_t retire;
+  };
+  static constexpr size_t kNobody = Block::kMostInstructions;
 
-  [[nodiscard]] uint32_t miss_stall(Level source, bool store) const {
-    return (latency(source) - latency(Level::L1)) / (store ? kStoreOverlap : 1);
+  template <bool kDetailed>
+  void run_links(const Summary& summary, size_t end);
+  void admit(const Summary& summary);
+  /// Returns how long retirement waits for a load that hits.
+  uint64_t run_access(const Link& link, size_t index, Passing& op);
+  void run_fills(size_t index, Passing& op);
+  void wait_for_data(MissQueue::Arrival data, Passing& op);
+  void count_arithmetic(const Summary& summary, size_t end);
+  void start_detail();
+  void stall_fetch(uint64_t ticks) {
+    fetch_ += ticks;
+    fetch_cause_ = Cause::FetchLatency;
   }
+  uint64_t& ready(Register reg) { return ready_[static_cast<size_t>(reg)]; }
 
-  static void stall(Tally& tally, uint64_t cycles) { tally.ticks_ += cycles * kTicksPerCycle; }
-  static void stall_front_end(Tally& tally, uint64_t cycles) {
-    stall(tally, cycles);
-    tally.add(Event::FrontEndStallCycles, cycles);
-  }
+  Tally& tally_;
+  Latencies cycles_;
+  uint64_t window_;
+  uint64_t slot_ticks_;
+  uint64_t hit_ticks_;
 
-  uint32_t mispredict_;
-  uint32_t privilege_change_;
-  ByLevel<uint32_t> by_level_;
-  EnumTable<Translation, static_cast<size_t>(Translation::Failed) + 1, uint32_t> by_translation_;
+  /// How many of the running block's instructions have been timed.
+  size_t timed_ = 0;
+  /// It has fills or a watched instruction. Otherwise those members are left from an older block.
+  bool has_detail_ = false;
+  Site site_{};
+  /// When the front end can deliver the next block, and why no sooner.
+  uint64_t fetch_ = 0;
+  uint64_t last_taken_ = 0;
+  Cause fetch_cause_ = Cause::FetchBandwidth;
+  uint64_t dispatch_ = 0;
+  uint64_t last_completion_ = 0;
+  /// No access starts before the last atomic or fence is over.
+  uint64_t ordered_until_ = 0;
+  uint64_t instructions_ = 0;
+  uint64_t untimed_fill_ticks_ = 0;
+  SlotLedger ledger_;
+  EnumTable<Unit, kUnitKinds, uint64_t> unit_free_at_;
+  std::array<uint64_t, kRegisters> ready_{};
+
+  std::vector<Fill> fills_;
+  size_t timed_fills_ = 0;
+  size_t watched_ = kNobody;
+  OpTimes watched_times_;
+
+  MissQueue misses_;
+  StoreBuffer stores_;
+  /// When each of the last instructions retired, by its number.
+  std::array<uint64_t, Pipeline::kLargestWindow> retirements_{};
+  Addresses addresses_{};
 };
 
 }  // namespace softpmu

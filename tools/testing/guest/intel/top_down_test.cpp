@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "guest/intel/pebs.h"
+#include "workloads/bottlenecks.h"
 
 namespace softpmu::testing {
 namespace {
@@ -40,7 +41,7 @@ std::vector<double> shares_of(const std::function<void()>& work) {
 }
 
 TEST(TopDown, EachLoopIsBoundByItsOwnCause) {
-  EXPECT_GT(shares_of([] { count_down(2'000'000); })[kRetiring], 0.95);
+  EXPECT_GT(shares_of([] { add_independently(100'000); })[kRetiring], 0.9);
   EXPECT_GT(shares_of([] { branch_walk(100'000); })[kBadSpeculation], 0.2);
   Mapping mapping(32 * k2M, k2M);
   void* link = mapping.link_lines(32 * k2M);
@@ -53,7 +54,7 @@ TEST(TopDown, SharesSurviveTaskSwitches) {
   const auto in_turns = [&link](bool sleeps) {
     return shares_of([&link, sleeps] {
       for (int turn = 0; turn < 10; ++turn) {
-        count_down(1'000'000);
+        add_independently(100'000);
         link = chase(link, 3000);
         if (sleeps) {
           usleep(200);

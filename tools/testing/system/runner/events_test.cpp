@@ -93,10 +93,12 @@ TEST_P(Events, EachGenericEventCountsOrIsNamed) {
   size_t zeros = 0;
   for (const auto& [name, count] : counts) {
     SCOPED_TRACE(name);
-    zeros += count == 0 ? 1 : 0;
-    EXPECT_EQ(std::ranges::count(listed, name), count > 0 ? 1 : 0);
-    EXPECT_EQ(uncounted.contains(name), count == 0);
-    EXPECT_EQ(result.err.find(name) != std::string::npos, count == 0) << result;
+    // With one node, nothing comes from another.
+    const bool counted = count > 0 || (name.starts_with("node-") && name.ends_with("-misses"));
+    zeros += counted ? 0 : 1;
+    EXPECT_EQ(std::ranges::count(listed, name), counted ? 1 : 0);
+    EXPECT_EQ(uncounted.contains(name), !counted);
+    EXPECT_EQ(result.err.find(name) != std::string::npos, !counted) << result;
   }
   EXPECT_EQ(uncounted.size(), zeros);
 }
@@ -155,13 +157,10 @@ TEST_F(UncountedEvents, OnAmdAnEventAMaskAndAModifier) {
 }
 
 TEST_F(UncountedEvents, OnIntelThoseWithFiltersToo) {
-  warning_for("skylake",
-              "l2_rqsts.miss,cycle_activity.stalls_l3_miss,frontend_retired.l2_miss,"
-              "offcore_response.demand_rfo.any_response");
-  EXPECT_THAT(uncounted_in("stats.json"),
-              ::testing::UnorderedElementsAre("l2_rqsts.miss", "cycle_activity.stalls_l3_miss",
-                                              "frontend_retired.l2_miss",
-                                              "offcore_response.demand_rfo.any_response"));
+  const Words events{"l2_lines_in.all", "cycle_activity.cycles_l3_miss", "frontend_retired.l2_miss",
+                     "offcore_response.demand_rfo.l3_hit.snoop_hitm"};
+  warning_for("skylake", fmt::format("{}", fmt::join(events, ",")));
+  EXPECT_THAT(uncounted_in("stats.json"), ::testing::UnorderedElementsAreArray(events));
 }
 
 TEST_F(UncountedEvents, TheAuxiliaryEventOnItsOwn) {
@@ -170,8 +169,8 @@ TEST_F(UncountedEvents, TheAuxiliaryEventOnItsOwn) {
 }
 
 TEST_F(UncountedEvents, OnArmOneWithANameAndOneWithout) {
-  EXPECT_THAT(warning_for("neoverse-v3", "r24,r777,instructions"),
-              HasSubstr("stall_backend (r24), r777;"));
+  EXPECT_THAT(warning_for("neoverse-v3", "r19,r777,instructions"),
+              HasSubstr("bus_access (r19), r777;"));
 }
 
 }  // namespace

@@ -48,6 +48,27 @@ TEST(EventTables, BothOffcoreEventsHaveOneCodeAndTheirOwnFilters) {
   EXPECT_EQ(intel_event_code(0x533f24, filters), (EventCode{0x3f24, 0}));
 }
 
+TEST(EventTables, AnOffcoreFilterCountsOnlyIfTheModelDrawsItsDistinctions) {
+  const auto decoded = [](uint64_t filter) {
+    return decode_intel_event(0x01b7, IntelCore::Skylake, {.offcore = {filter, 0}}).plus;
+  };
+  using enum Supplier;
+  EXPECT_TRUE(decoded(0x10001) == requests_from(Requester::Load, L3, Remote));
+  EXPECT_TRUE(decoded(0x3ffc400002) == requests_from(Requester::Store, LocalDram, Remote));
+  EXPECT_TRUE(decoded(0x3fc01c0001) == requests_from(Requester::Load, L3, L3));
+  EXPECT_TRUE(decoded(0x10001c0001) == 0) << "only hits that another core had modified";
+  EXPECT_TRUE(decoded(0x10010) == 0) << "one prefetcher's requests";
+}
+
+TEST(EventTables, ACountMaskOrAnEdgeCountsWhereTheModelKnowsWhatItMeans) {
+  EXPECT_TRUE(counts("skylake", 0x0600'06a3));
+  EXPECT_FALSE(counts("skylake", 0x0700'06a3));
+  EXPECT_TRUE(counts("zen4", 0x1'0600'01a0));
+  EXPECT_FALSE(counts("zen5", 0x1'0600'01a0)) << "only the width means that no op came";
+  EXPECT_TRUE(decode_intel_event(0x0104'010d, IntelCore::IceLake, {}).plus ==
+              only(Event::Mispredicts));
+}
+
 TEST(EventTables, AGuestCannotGrowTheListWithoutEnd) {
   UncountedEvents events;
   for (uint64_t code = 0; code < 2 * UncountedEvents::kMost; ++code) {

@@ -89,8 +89,8 @@ uint64_t AmdCounters::earliest_overflow() const {
   for (unsigned index = 0; index < kCount; ++index) {
     const Counter& counter = counters_[index];
     if (running(index) && counter.events != 0) {
-      // An event all but never happens twice in a tick. If it does, its interrupt skids further.
-      earliest = std::min(earliest, tally_.ticks() + kValue.max() + 1 - counter.value);
+      earliest =
+          std::min(earliest, tally_.soonest_past(counter.events, kValue.max() - counter.value));
     }
   }
   return earliest;
@@ -119,7 +119,7 @@ RegisterAccess AmdCounters::write(uint32_t msr, uint64_t value) {
     Counter& counter = counters_[reg->index];
     if (reg->is_control) {
       counter.control = value;
-      const std::optional<EventSet> events = decode_amd_event(value);
+      const std::optional<EventSet> events = decode_amd_event(value, pmu_);
       counter.events = events.value_or(0);
       counter.seen = tally_.sum(counter.events);
       if (kEnable.test(value) && !events && !is_amd_merge_event(value)) {

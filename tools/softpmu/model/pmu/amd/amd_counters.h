@@ -7,6 +7,7 @@
 #include "model/events/tally.h"
 #include "model/pmu/event_code.h"
 #include "model/pmu/registers.h"
+#include "model/presets/vendor_pmu.h"
 
 namespace softpmu {
 
@@ -17,8 +18,8 @@ class AmdCounters {
  public:
   static constexpr unsigned kCount = 6;
 
-  AmdCounters(const Tally& tally, UncountedEvents& uncounted)
-      : tally_(tally), uncounted_(uncounted) {}
+  AmdCounters(const AmdPmu& pmu, const Tally& tally, UncountedEvents& uncounted)
+      : pmu_(pmu), tally_(tally), uncounted_(uncounted) {}
 
   /// Counts what has happened since the last call, all of it in the given mode, and returns the
   /// number of overflows that want an interrupt. Call it before any register access.
@@ -46,6 +47,7 @@ class AmdCounters {
 
   [[nodiscard]] bool running(unsigned index) const;
 
+  AmdPmu pmu_;
   const Tally& tally_;
   UncountedEvents& uncounted_;
   std::array<Counter, kCount> counters_{};

@@ -53,7 +53,7 @@ AmdCpu::AmdCpu(const Preset& preset, const ModelOptions& options, unsigned index
     : X86Cpu(preset, options, index, fabric, machine, emulator),
       machine_(machine),
       traits_(std::get<AmdPmu>(preset.pmu), options),
-      counters_(core_.tally(), statistics_.uncounted),
+      counters_(*preset.amd(), core_.tally(), statistics_.uncounted),
       op_unit_(core_, random_, traits_),
       fetch_unit_(core_, random_, traits_),
       late_nmi_hold_(emulator),

@@ -20,6 +20,14 @@ constexpr Field kGuestOnly{40};
 constexpr Field kHostOnly{41};
 
 constexpr uint64_t kMergeEvent = 0xfff;
+constexpr uint16_t kFlopsEvent = 0x003;
+/// From Zen 5, its unit mask can choose a type of number.
+constexpr uint8_t kFlopTypeBits = 0xe0;
+/// Its unit mask is one choice, and not a sum of bits.
+constexpr uint16_t kNoRetireEvent = 0x0d6;
+constexpr uint8_t kWaitingForLoad = 0xa2;
+constexpr uint16_t kEmptySlotsEvent = 0x1a0;
+constexpr EventSet kStarvedCycles = only(cycles_of(Cause::FetchLatency));
 constexpr uint8_t kAnyBits = 0xff;
 constexpr EventSet kCodeMisses = events_from(CodeFromL2, CodeFromDram);
 
@@ -34,6 +42,10 @@ struct Row {
 };
 
 constexpr auto kRows = std::to_array<Row>({
+    {kFlopsEvent, 0x01, only(flops_of(FloatKind::Add)), 0xf0},
+    {kFlopsEvent, 0x02, only(flops_of(FloatKind::Multiply)), 0xf0},
+    {kFlopsEvent, 0x04, only(flops_of(FloatKind::Divide)), 0xf0},
+    {kFlopsEvent, 0x08, only(flops_of(FloatKind::Fused)), 0xf0},
     // Locks that committed speculatively, which the modelled core never does. rr checks for them.
     {0x025, 0x08, 0},
     {0x029, 0x01, only(Loads), 0x04},
@@ -48,6 +60,7 @@ constexpr auto kRows = std::to_array<Row>({
     {0x045, 0x10, only(DtlbWalks4K), 0x22},
     {0x045, 0x40, only(DtlbWalks2M), 0x22},
     {0x045, 0x80, only(DtlbWalks1G), 0x22},
+    {0x04b, 0x07, only(SoftwarePrefetches), 0xf8},
     {0x05a, 0x0b, only(Prefetches), kAnyBits},
     {0x060, 0x10, kCodeMisses, 0x2f},
     {0x060, 0x40, only(StoreMisses), 0x2f},
@@ -63,15 +76,28 @@ constexpr auto kRows = std::to_array<Row>({
     {0x085, 0x01, only(ItlbWalks4K), 0xf8},
     {0x085, 0x02, only(ItlbWalks2M), 0xf8},
     {0x085, 0x04, only(ItlbWalks1G), 0xf8},
-    {0x0a9, 0, only(FrontEndStallCycles), kAnyBits},
+    // Restarts that no branch caused, which the modelled core never has.
+    {0x096, 0, 0, kAnyBits},
+    {0x09f, 0x01, 0},
+    {0x0a9, 0, cycles_from(Cause::Flush, Cause::Recovery) | kStarvedCycles, kAnyBits},
+    {0x0aa, 0x03, slots_from(Cause::Retiring, Cause::WrongPath), 0xfc},
     {0x0c0, 0, only(Instructions), kAnyBits},
-    {0x0c1, 0, only(Instructions) | only(RepeatedOps), kAnyBits},
+    {0x0c1, 0, only(slots_of(Cause::Retiring)), kAnyBits},
     {0x0c2, 0, only(Branches), kAnyBits},
     {0x0c3, 0, only(Mispredicts), kAnyBits},
     {0x0c4, 0, only(TakenBranches), kAnyBits},
     {0x0c8, 0, only(Returns), kAnyBits},
+    {0x0c9, 0, only(ReturnMispredicts), kAnyBits},
+    {0x0ca, 0, only(IndirectMispredicts), kAnyBits},
     {0x0d1, 0, only(ConditionalBranches), kAnyBits},
+    {kNoRetireEvent, 0x02, cycles_from(Cause::L1Wait, Cause::Core)},
+    {kNoRetireEvent, kWaitingForLoad, cycles_from(Cause::L1Wait, Cause::DramWait)},
     {0x120, 0x01, only(Cycles), kAnyBits},
+    {kEmptySlotsEvent, 0x01, kFrontEndSlots},
+    {kEmptySlotsEvent, 0x1e, kBackEndSlots},
+    // Those that the core's other thread took, of which it has none.
+    {kEmptySlotsEvent, 0x60, 0},
+    {0x1c2, 0, only(RepeatedOps), kAnyBits},
 });
 
 uint64_t select_of(uint64_t control) {
@@ -90,17 +116,30 @@ uint64_t modifiers_of(uint64_t control) {
 
 }  // namespace
 
-std::optional<EventSet> decode_amd_event(uint64_t control) {
+std::optional<EventSet> decode_amd_event(uint64_t control, const AmdPmu& pmu) {
+  const uint64_t select = select_of(control);
   const uint64_t unit_mask = kUnitMask.get(control);
   std::optional<EventSet> events;
   uint64_t covered = 0;
   for (const Row& row : kRows) {
-    if (row.select == select_of(control) && (row.unit_mask & ~unit_mask) == 0) {
+    const bool chosen =
+        select == kNoRetireEvent ? row.unit_mask == unit_mask : (row.unit_mask & ~unit_mask) == 0;
+    if (row.select == select && chosen) {
       events = events.value_or(0) | row.events;
       covered |= row.unit_mask | row.covers;
     }
   }
-  return (unit_mask & ~covered) == 0 && modifiers_of(control) == 0 ? events : std::nullopt;
+  if (select == kFlopsEvent && pmu.zen >= 5) {
+    covered &= ~kFlopTypeBits;
+  }
+  if ((unit_mask & ~covered) != 0) {
+    return std::nullopt;
+  }
+  if (events == kFrontEndSlots && modifiers_of(control) == kCountMask.put(pmu.top_down_width()) &&
+      modifiers_of(control) != 0) {
+    return kStarvedCycles;
+  }
+  return modifiers_of(control) == 0 ? events : std::nullopt;
 }
 
 EventCode amd_event_code(uint64_t control) {

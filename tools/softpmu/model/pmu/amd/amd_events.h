@@ -8,12 +8,13 @@
 
 #include "model/events/tally.h"
 #include "model/pmu/event_code.h"
+#include "model/presets/vendor_pmu.h"
 
 namespace softpmu {
 
 /// The model's events that a control register selects. There is no answer unless the model counts
 /// the event, every bit of its unit mask, and its modifiers.
-std::optional<EventSet> decode_amd_event(uint64_t control);
+std::optional<EventSet> decode_amd_event(uint64_t control, const AmdPmu& pmu);
 
 /// The part of a control register that says what to count.
 EventCode amd_event_code(uint64_t control);

@@ -113,7 +113,7 @@ void IbsFetchUnit::record(const Access& fetch) {
   if (translated) {
     sample_.physical_address = fetch.phys_addr;
   }
-  sample_.extended = core_.timing().latency(fetch.translation);
+  sample_.extended = fetch.translation_cycles;
   control_ &= kPeriod.mask() | kEnable.mask() | kRandomise.mask() | kL3MissOnly.mask();
   control_ |= kCompleted.mask() | kPhysicalValid.flag(translated) |
               kLatency.saturate(core_.timing().latency(fetch)) |

@@ -94,7 +94,10 @@ constexpr Field kTlbRefillLatency{63, 48};
 }  // namespace data3
 
 constexpr uint64_t kRandomCounts = 128;
-constexpr uint64_t kCompletionToRetireCycles = 2;
+/// What the model's times leave out: the stages from dispatch to the scheduler, and those from
+/// completion to retirement.
+constexpr uint64_t kRenameCycles = 4;
+constexpr uint64_t kRetireCycles = 2;
 
 constexpr uint64_t kLatencyFilterStep = 128;
 
@@ -239,7 +242,7 @@ void IbsOpUnit::record_access(const RetiredOp& op, const Access& access) {
                   kWidth.saturate(std::bit_width(op.bytes)) |
                   kMissLatency.saturate(op.loads && missed ? timing.latency(access.level)
                                                            : access.joined_miss) |
-                  kTlbRefillLatency.saturate(timing.latency(access.translation));
+                  kTlbRefillLatency.saturate(access.translation_cycles);
   sample_.linear_address = access.addr;
   if (translated) {
     sample_.physical_address = access.phys_addr;
@@ -263,18 +266,16 @@ void IbsOpUnit::record(const RetiredOp& op) {
     sample_.branch_target = random_.kernel_address();
   }
 
-  uint64_t tag_to_retire = Timing::kIssueCycles + kCompletionToRetireCycles;
+  const uint64_t tag_to_retire = kRenameCycles + op.times.retired + kRetireCycles;
   sample_.data3 = 0;
   if (op.access) {
     record_access(op, *op.access);
-    tag_to_retire += core_.timing().latency(op.access->translation) + op.access->joined_miss +
-                     core_.timing().latency(op.loads ? op.access->level : Level::L1);
   }
 
   const bool lose_rip = traits_.faults.has(Fault::InvalidRip) && random_.below(4) == 0;
   sample_.rip = lose_rip ? random_.kernel_address() : op.pc;
   sample_.data =
-      data::kCompletionToRetire.put(kCompletionToRetireCycles) |
+      data::kCompletionToRetire.saturate(op.times.retired - op.times.completed + kRetireCycles) |
       data::kTagToRetire.saturate(tag_to_retire) | data::kRipInvalid.flag(lose_rip) |
       data::kMicrocode.flag(op.instruction.repeats || op.instruction.branch >= BranchKind::Far);
   if (op.branch) {
@@ -284,7 +285,8 @@ void IbsOpUnit::record(const RetiredOp& op) {
     sample_.branch_target = op.branch->target;
   }
   control_ |= control::kValid.mask();
-  count_from(random_.below(kRandomCounts) + tag_to_retire);
+  // The count follows retirement, so of the op's time only its own is not in the last period.
+  count_from(random_.below(kRandomCounts) + op.times.completed - op.times.issued);
 }
 
 void IbsOpUnit::replay_next() {

@@ -43,11 +43,13 @@ constexpr Field kIncludeEl2{27};
 constexpr Field kExcludeEl0{30};
 constexpr Field kExcludeEl1{31};
 
-/// A bit for each of the 32 events from `first` that the model has.
+/// A bit for each of the 32 events from `first` that the model has, and then for 32 extended ones.
 uint64_t event_ids(unsigned first) {
+  constexpr unsigned kExtended = 0x4000;
   uint64_t ids = 0;
   for (unsigned bit = 0; bit < 32; ++bit) {
     ids |= Field{bit}.flag(decode_arm_event(first + bit).has_value());
+    ids |= Field{32 + bit}.flag(decode_arm_event(kExtended + first + bit).has_value());
   }
   return ids;
 }
@@ -58,12 +60,12 @@ bool has(uint32_t bits, unsigned index) { return (bits >> index & 1) != 0; }
 
 void ArmCounters::reset() {
   counters_.fill({});
-  counters_[kCycleCounter].event = ArmEvent{.events = only(Event::Cycles)};
+  counters_[kCycleCounter].event = only(Event::Cycles);
   control_ = enabled_ = interrupts_enabled_ = overflowed_ = selector_ = 0;
 }
 
 uint64_t ArmCounters::total_of(const Counter& counter) const {
-  return counter.event ? tally_.sum(counter.event->events) + slots_.total(counter.event->slots) : 0;
+  return tally_.sum(counter.event.value_or(0));
 }
 
 uint32_t ArmCounters::el1_event_counters() const {
@@ -116,13 +118,15 @@ unsigned ArmCounters::advance() {
 }
 
 uint64_t ArmCounters::earliest_overflow() const {
-  uint64_t ticks = kNever / 2;
+  uint64_t earliest = kNever;
   for (uint32_t rest = enabled_; rest != 0; rest &= rest - 1) {
     const auto index = static_cast<unsigned>(std::countr_zero(rest));
-    // An event all but never happens twice in a tick. If it does, its overflow is seen late.
-    ticks = counts(index) ? std::min(ticks, room_left(index)) : ticks;
+    if (counts(index)) {
+      earliest = std::min(
+          earliest, tally_.soonest_past(counters_[index].event.value_or(0), room_left(index)));
+    }
   }
-  return tally_.ticks() + ticks + 1;
+  return earliest;
 }
 
 bool ArmCounters::wants_interrupt() const {
@@ -170,7 +174,7 @@ uint64_t ArmCounters::read(uint32_t reg) const {
     case kEventIds1:
       return event_ids(32);
     case kMachineId:
-      return ArmSlots::kPerCycle;
+      return tally_.width();
     default:
       return 0;
   }
@@ -198,7 +202,7 @@ void ArmCounters::write_counter(uint32_t reg, uint64_t value) {
   counter.type = value & (kExcludeEl0.mask() | kExcludeEl1.mask() | kIncludeEl2.mask());
   if (index != kCycleCounter) {
     counter.type |= kEventNumber.get(value);
-    counter.event = decode_arm_event(kEventNumber.get(value));
+    counter.event = decode_arm_event(kEventNumber.get(value), is_neoverse_n2_);
   }
 }
 

@@ -20,9 +20,9 @@ class ArmCounters {
   /// QEMU decides which counter registers exist, and has this many.
   static constexpr unsigned kEventCounters = 6;
 
-  ArmCounters(const Tally& tally, const ArmSlots& slots, const ArmContext& context,
+  ArmCounters(const Tally& tally, bool is_neoverse_n2, const ArmContext& context,
               UncountedEvents& uncounted)
-      : tally_(tally), slots_(slots), context_(context), uncounted_(uncounted) {}
+      : tally_(tally), is_neoverse_n2_(is_neoverse_n2), context_(context), uncounted_(uncounted) {}
 
   void reset();
   /// Counts what has happened since the last call, all of it in the present context, and returns
@@ -45,7 +45,7 @@ class ArmCounters {
     uint64_t type = 0;
     uint64_t value = 0;
     /// Nothing, if the model lacks it.
-    std::optional<ArmEvent> event = ArmEvent{};
+    std::optional<EventSet> event = 0;
     uint64_t seen = 0;
   };
 
@@ -63,7 +63,7 @@ class ArmCounters {
   void write_counter(uint32_t reg, uint64_t value);
 
   const Tally& tally_;
-  ArmSlots slots_;
+  bool is_neoverse_n2_;
   const ArmContext& context_;
   UncountedEvents& uncounted_;
   /// By the architecture's numbers, in which the cycle counter is the last.

@@ -10,11 +10,16 @@ namespace {
 struct EventRow {
   uint16_t number;
   EventSet events;
-  SlotEvent slots = SlotEvent::None;
 };
 
 constexpr EventSet kDataRefills = events_from(Event::DataFromL2, Event::DataFromDram);
 constexpr EventSet kAccesses = events_from(Event::Loads, Event::Stores);
+
+/// Arm's counters see the first cycles of a misprediction as stalls, and each core's metrics move
+/// them back.
+constexpr EventSet kRestartSlots = slots_from(Cause::Flush, Cause::Recovery);
+constexpr uint16_t kBackEndStalls = 0x3d;
+constexpr uint16_t kFrontEndStalls = 0x3e;
 
 constexpr auto kEvents = std::to_array<EventRow>({
     {kArmSoftwareIncrement, 0},
@@ -36,7 +41,9 @@ constexpr auto kEvents = std::to_array<EventRow>({
     {0x17, events_from(Event::DataFromL3, Event::DataFromDram)},  // L2D_CACHE_REFILL
     {0x21, only(Event::Branches)},
     {0x22, only(Event::Mispredicts)},
-    {0x23, only(Event::FrontEndStallCycles)},
+    {0x23, cycles_from(Cause::Flush, Cause::Recovery) |
+               cycles_from(Cause::FetchLatency, Cause::FetchBandwidth)},
+    {0x24, cycles_from(Cause::L1Wait, Cause::Core)},
     {0x25, kAccesses},             // L1D_TLB
     {0x26, only(Event::Fetches)},  // L1I_TLB
     {0x2a, only(Event::DataFromDram)},
@@ -44,21 +51,26 @@ constexpr auto kEvents = std::to_array<EventRow>({
     {0x35, events_from(Event::ItlbWalks4K, Event::ItlbWalks1G)},
     {0x36, events_from(Event::DataFromL3, Event::DataFromDram)},  // LL_CACHE_RD
     {0x37, only(Event::DataFromDram)},
-    {0x3a, 0, SlotEvent::OpsRetired},
-    {0x3b, 0, SlotEvent::OpsExecuted},
-    {0x3d, 0, SlotEvent::BackEndStalls},
-    {0x3e, 0, SlotEvent::FrontEndStalls},
-    {0x3f, 0, SlotEvent::Stalls},
+    {0x3a, only(slots_of(Cause::Retiring))},
+    {0x3b, only(slots_of(Cause::Retiring)) | only(slots_of(Cause::WrongPath))},
+    {kBackEndStalls, kBackEndSlots},
+    {kFrontEndStalls, kFrontEndSlots | kRestartSlots},
+    {0x3f, kFrontEndSlots | kBackEndSlots | kRestartSlots},
+    {0x4005, only(cycles_of(Cause::DramWait))},  // STALL_BACKEND_MEM
     {0x811f, only(Event::LoggedBranches)},
-    {0x8162, 0, SlotEvent::FlushCycles},
+    {0x8162, cycles_from(Cause::Flush, Cause::Recovery)},
 });
 
 }  // namespace
 
-std::optional<ArmEvent> decode_arm_event(uint64_t number) {
+std::optional<EventSet> decode_arm_event(uint64_t number, bool is_neoverse_n2) {
   const auto* row = std::ranges::find(kEvents, number, &EventRow::number);
-  return row == kEvents.end() ? std::nullopt
-                              : std::optional(ArmEvent{.events = row->events, .slots = row->slots});
+  if (row == kEvents.end()) {
+    return std::nullopt;
+  }
+  // The N2's metrics expect the recovery in the back end, and not in the front.
+  const bool moves = is_neoverse_n2 && (number == kBackEndStalls || number == kFrontEndStalls);
+  return row->events ^ (moves ? only(slots_of(Cause::Recovery)) : 0);
 }
 
 std::vector<EventCode> arm_event_codes() {

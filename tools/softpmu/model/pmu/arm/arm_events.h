@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "model/events/tally.h"
-#include "model/pmu/arm/arm_slots.h"
 #include "model/pmu/event_code.h"
 
 namespace softpmu {
@@ -15,14 +14,8 @@ namespace softpmu {
 /// It counts writes to PMSWINC_EL0, and none of the core's events.
 constexpr uint16_t kArmSoftwareIncrement = 0;
 
-/// A counter counts the sum of the two.
-struct ArmEvent {
-  EventSet events = 0;
-  SlotEvent slots = SlotEvent::None;
-};
-
 /// Nothing, for an event that the model lacks.
-std::optional<ArmEvent> decode_arm_event(uint64_t number);
+std::optional<EventSet> decode_arm_event(uint64_t number, bool is_neoverse_n2 = false);
 
 std::vector<EventCode> arm_event_codes();
 

@@ -66,6 +66,8 @@ constexpr Field kAddressBits{55, 0};
 constexpr Field kAddressLevel{62, 61};
 constexpr Field kNonSecure{63};
 constexpr Field kLatency{11, 0};
+/// From dispatch to the scheduler, which the model's times leave out.
+constexpr uint32_t kRenameCycles = 8;
 
 /// The encoding that the Neoverse cores share. It has no word for a line that was modified, none
 /// for a device, and only one for all that lies on another chip.
@@ -131,8 +133,8 @@ void put_branch(SpeRecord& record, const Branch& branch, unsigned target_level) 
 }  // namespace
 
 SpeSample measure_for_spe(const RetiredOp& op, const Timing& timing) {
-  SpeSample sample{.events = event::kRetired.mask(), .issue_latency = Timing::kIssueCycles};
-  uint32_t execution = 1;
+  SpeSample sample{.events = event::kRetired.mask()};
+  uint32_t execution = std::max(op.times.completed - op.times.issued, 1U);
   if (op.branch) {
     sample.is_branch = true;
     sample.events |=
@@ -142,9 +144,12 @@ SpeSample measure_for_spe(const RetiredOp& op, const Timing& timing) {
     sample.is_load = kind.atomic ? !kind.drops_old_value : op.loads;
     sample.is_store = kind.atomic || op.stores;
     sample.events |= access_events(*op.access, op.bytes);
-    sample.translation_latency = timing.latency(op.access->translation);
+    sample.translation_latency = op.access->translation_cycles;
     execution = timing.op_latency(*op.access, !sample.is_load) + op.access->joined_miss;
   }
+  // The wait gives way first, so that the difference of the two is still the op's own latency.
+  sample.issue_latency = std::min<uint32_t>(kRenameCycles + op.times.issued,
+                                            kLatency.max() - kLatency.saturate(execution));
   sample.total_latency = static_cast<uint32_t>(kLatency.saturate(sample.issue_latency + execution));
   return sample;
 }

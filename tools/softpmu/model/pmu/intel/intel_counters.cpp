@@ -57,14 +57,6 @@ bool is_auxiliary(uint64_t select, const IntelPmu& pmu) {
          intel_code::kEventAndMask.get(select) == intel_code::kAuxiliary;
 }
 
-/// The fewest ticks in which the event can happen so many times, apart from rare doubles.
-uint64_t ticks_for(const IntelEvent& event, uint64_t count) {
-  if (event.plus == only(Event::Cycles)) {
-    return (count - 1) * kTicksPerCycle + 1;
-  }
-  return Timing::fewest_ticks(count);
-}
-
 }  // namespace
 
 IntelCounters::IntelCounters(const IntelPmu& pmu, Core& core, UncountedEvents& uncounted)
@@ -123,8 +115,7 @@ Steps IntelCounters::pebs_steps() const {
 unsigned IntelCounters::advance_metrics() {
   const Counter& slots = counters_.back();
   if (pmu_.metrics() == 0 || !kEnable.test(slots.select) ||
-      !metrics_.advance(core_.timing().slot_use(core_.tally()),
-                        running(slots) && kMetrics.test(global_enable_))) {
+      !metrics_.advance(core_.tally(), running(slots) && kMetrics.test(global_enable_))) {
     return 0;
   }
   status_ |= kMetrics.mask();
@@ -155,8 +146,8 @@ uint64_t IntelCounters::earliest_overflow() const {
   uint64_t earliest = kNever;
   for (const Counter& counter : counters_) {
     if (kInterrupt.test(counter.select) && running(counter)) {
-      earliest = std::min(earliest, core_.tally().ticks() +
-                                        ticks_for(counter.event, kValue.max() + 1 - counter.value));
+      earliest = std::min(
+          earliest, core_.tally().soonest_past(counter.event.plus, kValue.max() - counter.value));
     }
   }
   return earliest;
@@ -173,8 +164,11 @@ StepLimits IntelCounters::pebs_limits() const {
     const uint64_t to_go =
         counter.armed ? 1
                       : kValue.max() + 1 - counter.value + (counter.precise_distribution ? 0 : 1);
-    if (event.data == IntelEvent::Data::None) {
-      limits.ticks = std::min(limits.ticks, tally.ticks() + ticks_for(event, to_go));
+    if ((event.plus & (kCycleEvents | kSlotEvents)) != 0) {
+      limits.ticks = std::min(limits.ticks, tally.soonest_past(event.plus, to_go - 1));
+    } else if (event.data == IntelEvent::Data::None) {
+      const uint64_t most_in_an_op = (event.plus & kFloatEvents) != 0 ? 2 : 1;
+      limits.ops = std::min(limits.ops, tally.ops() + (to_go - 1) / most_in_an_op + 1);
     } else if ((event.plus & only(Event::Loads)) != 0) {
       limits.loads = std::min(limits.loads, tally[Event::Loads] + to_go);
     } else if ((event.plus & only(Event::Stores)) != 0) {
@@ -276,13 +270,19 @@ uint64_t IntelCounters::read(uint32_t msr) const {
 }
 
 void IntelCounters::select(Counter& counter, uint64_t select) {
-  const bool every_load_is_slow = latency_threshold_ < core_.timing().latency(Level::L1);
+  filters_.every_load_is_slow = latency_threshold_ < core_.timing().latency(Level::L1);
   counter.select = select;
-  counter.event = decode_intel_event(select, pmu_.core(), every_load_is_slow);
+  counter.event = decode_intel_event(select, pmu_.core(), filters_);
   counter.precise_distribution = distributes_precisely(counter);
   counter.seen = counter.event.total(core_.tally());
   if (kEnable.test(select) && !counter.event.is_counted() && !is_auxiliary(select, pmu_)) {
     uncounted_.note(intel_event_code(select, filters_));
+  }
+}
+
+void IntelCounters::select_again() {
+  for (Counter& counter : counters_) {
+    select(counter, counter.select);
   }
 }
 
@@ -314,7 +314,7 @@ void IntelCounters::write_fixed_control(uint64_t value) {
                kEnable.flag(kFixedKernel.test(value) || kFixedUser.test(value)));
   }
   // The metrics may not have followed the core while their counter was off.
-  metrics_.advance(core_.timing().slot_use(core_.tally()), false);
+  metrics_.advance(core_.tally(), false);
 }
 
 RegisterAccess IntelCounters::write(uint32_t msr, uint64_t value) {
@@ -351,13 +351,12 @@ RegisterAccess IntelCounters::write(uint32_t msr, uint64_t value) {
     case kLatencyThreshold:
       latency_threshold_ = kThresholdCycles.get(value);
       core_.memory().set_slow_load_cycles(static_cast<uint32_t>(latency_threshold_));
-      for (Counter& counter : counters_) {
-        select(counter, counter.select);
-      }
+      select_again();
       break;
     case kOffcoreFilter0:
     case kOffcoreFilter1:
       filters_.offcore[msr - kOffcoreFilter0] = value;
+      select_again();
       break;
     case kFrontEndFilter:
       filters_.front_end = value;

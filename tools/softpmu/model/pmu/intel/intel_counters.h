@@ -82,6 +82,8 @@ class IntelCounters {
   /// The index in `counters_` of the one whose value the register holds, or their number.
   [[nodiscard]] size_t value_index(uint32_t msr) const;
   void select(Counter& counter, uint64_t select);
+  /// After a change of a filter.
+  void select_again();
   void write_fixed_control(uint64_t value);
 
   const IntelPmu& pmu_;

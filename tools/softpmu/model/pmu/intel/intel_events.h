@@ -31,9 +31,17 @@ struct IntelEvent {
   }
 };
 
-/// An event that the model lacks counts nothing. `every_load_is_slow` says that the load latency
-/// threshold is below that of an L1 hit.
-IntelEvent decode_intel_event(uint64_t select, IntelCore core, bool every_load_is_slow);
+/// The registers in which some events keep a filter.
+struct IntelEventFilters {
+  std::array<uint64_t, 2> offcore{};
+  /// The model counts none of its events.
+  uint64_t front_end = 0;
+  /// The load latency threshold is below that of an L1 hit.
+  bool every_load_is_slow = false;
+};
+
+/// An event that the model lacks counts nothing.
+IntelEvent decode_intel_event(uint64_t select, IntelCore core, const IntelEventFilters& filters);
 
 /// Unit masks and events that the counters treat specially.
 namespace intel_code {
@@ -44,12 +52,6 @@ constexpr uint16_t kLoadLatency = 0x01cd;
 /// counts loads that a store blocks, which the model does not.
 constexpr uint16_t kAuxiliary = 0x8203;
 }  // namespace intel_code
-
-/// The registers in which some events keep a filter. The model counts none of those events.
-struct IntelEventFilters {
-  std::array<uint64_t, 2> offcore{};
-  uint64_t front_end = 0;
-};
 
 /// The part of an event select that says what to count, with its filter.
 EventCode intel_event_code(uint64_t select, const IntelEventFilters& filters);

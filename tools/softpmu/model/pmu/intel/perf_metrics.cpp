@@ -16,9 +16,21 @@ constexpr std::array kUseByByte{
     &SlotUse::retiring,   &SlotUse::bad_speculation, &SlotUse::front_end,     &SlotUse::back_end,
     &SlotUse::string_ops, &SlotUse::mispredicts,     &SlotUse::fetch_latency, &SlotUse::memory};
 
+SlotUse slot_use(const Tally& tally) {
+  return {.retiring = tally[slots_of(Cause::Retiring)],
+          .bad_speculation = tally.sum(kBadSpeculationSlots),
+          .front_end = tally.sum(kFrontEndSlots),
+          .back_end = tally.sum(kBackEndSlots),
+          .string_ops = tally[Event::RepeatedOps],
+          .mispredicts = tally.sum(kBadSpeculationSlots),
+          .fetch_latency = tally[slots_of(Cause::FetchLatency)],
+          .memory = tally.sum(slots_from(Cause::L1Wait, Cause::DramWait))};
+}
+
 }  // namespace
 
-bool PerfMetrics::advance(const SlotUse& totals, bool counting) {
+bool PerfMetrics::advance(const Tally& tally, bool counting) {
+  const SlotUse totals = slot_use(tally);
   for (const auto use : kUseByByte) {
     counted_.*use += counting ? totals.*use - seen_.*use : 0;
   }

@@ -3,9 +3,24 @@
 
 #include <cstdint>
 
-#include "model/timing/timing.h"
+#include "model/events/tally.h"
 
 namespace softpmu {
+
+struct SlotUse {
+  // Every slot is in one of these four.
+  uint64_t retiring = 0;
+  uint64_t bad_speculation = 0;
+  uint64_t front_end = 0;
+  uint64_t back_end = 0;
+  // Each of these is a part of one of those, in the same order.
+  uint64_t string_ops = 0;
+  uint64_t mispredicts = 0;
+  uint64_t fetch_latency = 0;
+  uint64_t memory = 0;
+
+  [[nodiscard]] uint64_t all() const { return retiring + bad_speculation + front_end + back_end; }
+};
 
 /// PERF_METRICS, of Ice Lake and later: what the slots of fixed counter 3 were used for. Each of
 /// its bytes is a share, in 255ths, of the slots since it was last written. The first four add up
@@ -18,7 +33,7 @@ class PerfMetrics {
 
   /// Takes the core's totals, and counts their growth if `counting`. Says whether the slots have
   /// now outgrown a counter's 48 bits, in which case the shares start afresh.
-  bool advance(const SlotUse& totals, bool counting);
+  bool advance(const Tally& tally, bool counting);
 
   [[nodiscard]] uint64_t read() const;
   /// A kernel saves the slots and the shares at a task switch, and later writes both back, the

@@ -62,7 +62,8 @@ bool X86Cpu::enters_handler(unsigned vector, uint64_t pc) {
 
 void X86Cpu::begin_handler() {
   handler_depth_ = 1;
-  storm_length_ = now() < storm_ends_at_ ? storm_length_ + 1 : 0;
+  const bool soon = now() < storm_ends_at_ && core_.tally().ops() < storm_ends_at_op_;
+  storm_length_ = soon ? storm_length_ + 1 : 0;
   meter_.enter();
   hide_handler();
 }
@@ -73,6 +74,7 @@ void X86Cpu::begin_handler() {
 // short storm, and lengthens its period only if it sees time pass between the samples.
 void X86Cpu::restart_clocks() {
   storm_ends_at_ = now() + kStormGapCycles * kTicksPerCycle;
+  storm_ends_at_op_ = core_.tally().ops() + kStormGapOps;
   if (storm_length_ < kLongestStorm) {
     handler_hold_.release();
   } else {

@@ -15,10 +15,11 @@ namespace softpmu {
 /// ends.
 class X86Cpu : public Processor {
  public:
-  /// A storm is a run of handlers with less than a gap between them. Once it is longer than this,
-  /// the guest's clocks stand still for the gaps too.
+  /// A storm is a run of handlers with less than a gap between them, in cycles and in ops. Once it
+  /// is longer than this, the guest's clocks stand still for the gaps too.
   static constexpr uint64_t kLongestStorm = 64;
   static constexpr uint64_t kStormGapCycles = 512;
+  static constexpr uint64_t kStormGapOps = 1024;
 
   /// Adds the PMU and the caches to an answer, which is in the order EAX, EBX, ECX, EDX.
   virtual void cpuid(uint32_t leaf, uint32_t subleaf, std::span<uint32_t, 4> answer) const = 0;
@@ -78,6 +79,7 @@ class X86Cpu : public Processor {
   bool handler_may_repeat_ = false;
   uint64_t storm_length_ = 0;
   uint64_t storm_ends_at_ = 0;
+  uint64_t storm_ends_at_op_ = 0;
   /// For the LBR: where an exception was taken, until the next block shows where it led.
   std::optional<uint64_t> exception_source_;
 };

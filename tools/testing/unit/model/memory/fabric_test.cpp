@@ -22,7 +22,9 @@ class Coherence : public ::testing::Test {
 
   Coherence() {
     for (unsigned cpu = 0; cpu < kCpus; ++cpu) {
-      cores_.emplace_back(preset_.memory, false, fabric_, cpu, tallies_.at(cpu), timing_);
+      cores_.emplace_back(
+          preset_.memory, false, fabric_, cpu, tallies_.at(cpu),
+          timings_.emplace_back(preset_.pipeline, preset_.latency, tallies_.at(cpu)));
     }
   }
 
@@ -36,7 +38,7 @@ class Coherence : public ::testing::Test {
   Level store(unsigned cpu, uint64_t addr = 0) { return access(cpu, addr, true); }
 
   const Preset& preset_ = *find_preset("zen2");
-  Timing timing_{preset_.latency};
+  std::deque<Timing> timings_;
   Fabric fabric_{preset_.memory, kCpus, {kSecondNode}};
   std::array<Tally, kCpus> tallies_;
   std::deque<MemorySystem> cores_;

@@ -61,7 +61,7 @@ TEST(Shortcuts, ChangeNoCount) {
     Fabric fabric;
     MemorySystem memory;
     explicit Machine(const Preset& of)
-        : timing(of.latency),
+        : timing(of.pipeline, of.latency, tally),
           fabric(of.memory),
           memory(of.memory, true, fabric, 0, tally, timing) {}
   };
@@ -146,7 +146,7 @@ class Memory : public ::testing::Test {
 
   const Preset& preset_ = *find_preset("zen4");
   Tally tally_;
-  Timing timing_{preset_.latency};
+  Timing timing_{preset_.pipeline, preset_.latency, tally_};
   Fabric fabric_{preset_.memory};
   std::optional<MemorySystem> memory_;
   Page page_;
@@ -189,7 +189,7 @@ TEST_F(Memory, DevicesAreNeverCached) {
   EXPECT_EQ(load(0).level, Level::Io);
 }
 
-TEST_F(Memory, ThePrefetcherFollowsStreamsButNotStrides) {
+TEST_F(Memory, ThePrefetcherFollowsStreamsAndStridesAcrossPages) {
   switch_on(true);
   const auto misses = [this](uint64_t start, int64_t step) {
     const uint64_t before = tally_[Event::DataFromDram];
@@ -198,9 +198,26 @@ TEST_F(Memory, ThePrefetcherFollowsStreamsButNotStrides) {
     }
     return tally_[Event::DataFromDram] - before;
   };
-  EXPECT_EQ(misses(1 << 20, 64), 30U) << "three in each page";
-  EXPECT_EQ(misses((4 << 20) - 64, -64), 30U);
-  EXPECT_EQ(misses(8 << 20, 192), 640U);
+  EXPECT_EQ(misses(1 << 20, 64), 3U);
+  EXPECT_EQ(misses((4 << 20) - 64, -64), 3U);
+  EXPECT_EQ(misses(8 << 20, 200), 3U);
+  EXPECT_EQ(misses(16 << 20, Prefetcher::kLongestStride + 64), 640U);
+}
+
+TEST_F(Memory, ASoftwarePrefetchFillsTheCachesUnlessItWouldFault) {
+  switch_on(false);
+  memory_->software_prefetch(kPage, [](uint64_t) { return std::optional(Page{}); });
+  memory_->software_prefetch(2 * kPage, [](uint64_t) { return std::optional<Page>(); });
+  EXPECT_EQ(load(kPage).level, Level::L1);
+  EXPECT_EQ(load(2 * kPage).level, Level::Dram);
+  EXPECT_EQ(tally_[Event::SoftwarePrefetches], 2U);
+}
+
+TEST_F(Memory, APageWalkIsSlowerWhenItsEntryIsInNoCache) {
+  switch_on(false);
+  const Latencies& cycles = preset_.latency;
+  EXPECT_EQ(load(0).translation_cycles, cycles.page_walk + cycles.dram - cycles.l2);
+  EXPECT_EQ(load(kPage).translation_cycles, cycles.page_walk) << "eight entries share a line";
 }
 
 }  // namespace

@@ -97,12 +97,31 @@ TEST(PresetFile, AnEditedCopyCannotPassForTheOriginal) {
 
 TEST(PresetFile, WithoutABaseNeedsEveryKey) {
   const std::string whole = preset_json(*find_preset("zen4"));
-  EXPECT_THAT(refusal(replaced(whole, R"("dram": 350,)", "")),
+  EXPECT_THAT(refusal(replaced(whole, R"("dram": 450,)", "")),
               StartsWith("latency.dram: it is mi"));
   EXPECT_EQ(refusal(replaced(whole, R"re("(format|name|processor|features)".*)re", "")),
             "accepted");
   EXPECT_THAT(refusal("{}"), StartsWith("base: it is missing"));
   EXPECT_THAT(refusal(R"({"amd": {}, "arm": {}})"), StartsWith("arm: a preset has only one"));
+}
+
+TEST(PresetFile, OneThatDescribesNoCoreHasItsProcessorsOwn) {
+  for (const Preset& preset : presets()) {
+    const std::string whole = preset_json(preset);
+    const std::string without = replaced(whole, R"("core": \{[^}]*\},)", "");
+    ASSERT_NE(without, whole);
+    EXPECT_EQ(preset_json(parse(without)), whole);
+  }
+}
+
+TEST(PresetFile, OneThatBecomesAnotherProcessorLeavesItsBasesCore) {
+  const Preset zen5 = parse(R"({"base": "zen3", "qemu_cpu": "EPYC-Genoa,family=26,model=2",
+    "perf_events": "amdzen5", "amd": {"zen": 5, "ibs_caps": "0x81bff"}})");
+  EXPECT_EQ(zen5.pipeline.width, find_preset("zen5")->pipeline.width);
+  const Preset v3 = parse(
+      replaced(replaced(preset_json(*find_preset("neoverse-v3")), R"("core": \{[^}]*\},)", ""),
+               "d841", "d840"));
+  EXPECT_EQ(v3.pipeline.width, find_preset("neoverse-v3")->pipeline.width);
 }
 
 TEST(PresetFile, RefusesWhatIsNotOneSmallObject) {
@@ -160,7 +179,10 @@ TEST(PresetLimits, OfCachesTlbsAndLatencies) {
        {R"("dtlb": {"l2_ways": 16})", "dtlb.l2_entries: 3072 is not 16 ways times"},
        {R"("itlb": {"l2_entries": 32768})", "itlb.l2_entries: 32768 is not from 8 to 16384"},
        {R"("latency": {"l1": 0})", "latency.l1: 0 is not"},
-       {R"("latency": {"l1": 14})", "latency.l1: 14 is not 4 or 5"},
+       {R"("latency": {"l1": 31})", "latency.l1: 31 is not from 1 to 30"},
+       {R"("core": {"window": 2000})", "core.window: 2000 is not from 16 to 1024"},
+       {R"("core": {"width": 7})", "core.width: the model cannot divide"},
+       {R"("core": {"width": 4})", "core.width: 4 is not 6, which perf's top-down"},
        {R"("latency": {"l2": 3})", "latency.l2: 3 is less than latency.l1, which is 4"},
        {R"("latency": {"io": 3})", "latency.io: 3 is less than latency.l1"},
        {R"("latency": {"dram": 49})", "latency.dram: 49 is less than latency.l3"},

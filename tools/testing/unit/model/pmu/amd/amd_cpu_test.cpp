@@ -285,6 +285,7 @@ TEST_F(Amd, AHandlerThatANestedNmiRepeatsIsStillAHandler) {
   constexpr uint64_t kHandler = 0xffffffff81000000;
   Block iret(false);
   iret.append({.length = 2, .branch = BranchKind::InterruptReturn});
+  summarise(iret);
   const auto return_from_interrupt = [&] {
     cpu_->core().begin_block(iret, kHandler, [](uint64_t) { return std::optional(Page{}); });
   };
@@ -318,6 +319,7 @@ TEST_F(Amd, AHandlerThatANestedNmiRepeatsIsStillAHandler) {
 TEST_F(Amd, ClocksRunBetweenHandlersExceptInALongStorm) {
   Block iret(false);
   iret.append({.length = 2, .branch = BranchKind::InterruptReturn});
+  summarise(iret);
   const auto leave = [&] {
     cpu_->core().begin_block(iret, kLoop, [](uint64_t) { return std::optional(Page{}); });
   };

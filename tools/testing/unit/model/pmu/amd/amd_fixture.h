@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "model/pmu/amd/amd_cpu.h"
+#include "unit/model/blocks.h"
 
 namespace softpmu {
 
@@ -23,13 +24,15 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
  protected:
   Amd() {
     for (int index = 0; index < 3; ++index) {
-      loop_.append({.length = 4});
+      loop_.append(index == 0 ? chasing_load() : Instruction{.length = 4});
     }
     loop_.append({.length = 2, .branch = BranchKind::Conditional});
     power_on({});
   }
 
-  void power_on(const ModelOptions& options, const char* preset = "zen4") {
+  void power_on(ModelOptions options, const char* preset = "zen4") {
+    options.prefetch = false;  // so that every load misses
+    summarise(loop_, *find_preset(preset));
     cpu_.emplace(*find_preset(preset), options, 0, fabric_, *this, *this);
     cpu_->write_apic(0x500, kNmiLvt);
   }
@@ -48,7 +51,7 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
     };
     for (int turn = 0; turn < turns; ++turn) {
       cpu_->core().begin_block(loop_, kLoop, walk);
-      cpu_->core().access(site_at(kLoop), data_ += 256, 8, false, walk);
+      cpu_->core().access(site_at(0), data_ += 256, 8, false, walk);
     }
   }
 

@@ -25,6 +25,7 @@ class AmdLbrUnit : public Amd {
   void enter_kernel(unsigned vector) {
     cpu_->take_exception(vector, kLoop);
     handler_.append({.length = 1});
+    summarise(handler_);
     cpu_->core().begin_block(handler_, kHandler, [](uint64_t) { return std::optional(Page{}); });
   }
 

@@ -271,25 +271,30 @@ TEST_F(Arm, EachCoresTopDownFormulasGiveTheTrueShares) {
     write(kPmcr, 1);
     Block condition(false);
     condition.append({.length = 4, .branch = BranchKind::Conditional});
+    summarise(condition, *find_preset(preset));
     std::mt19937 random(1);
     for (uint64_t turn = 0, pc = kCode; turn < 5000; ++turn, pc += random() % 2 == 0 ? 4 : 64) {
       cpu_->core().begin_block(condition, pc, kWalk);
-      cpu_->core().access(site_at(pc), 0x600000 + 4096 * (turn % 7), 8, false, kWalk);
+      cpu_->core().access(site_at(0), 0x600000 + 4096 * (turn % 7), 8, false, kWalk);
     }
 
-    const SlotUse truth = cpu_->core().timing().slot_use(cpu_->core().tally());
+    const Tally& truth = cpu_->core().tally();
     const uint64_t slots = read(sysreg(3, 0, 9, 14, 6));
-    const uint64_t mispredicts = cpu_->core().tally()[Event::Mispredicts];
+    const uint64_t mispredicts = truth[Event::Mispredicts];
     const bool is_n2 = preset == "neoverse-n2";
     const uint64_t front_end_flush = slots * (is_n2 ? mispredicts : read(kCount0 + 5));
     const uint64_t back_end_flush = is_n2 ? slots * 3 * mispredicts : 0;
+    // The last misprediction's slots may be still to come.
+    const auto expect_near = [slots](uint64_t formula, uint64_t wanted) {
+      EXPECT_NEAR(static_cast<double>(formula), static_cast<double>(wanted), 5.0 * slots);
+    };
     ASSERT_GT(mispredicts, 1000U);
-    EXPECT_EQ(read(kCount0), truth.retiring);
-    EXPECT_EQ(read(kCount0 + 1) - read(kCount0) + front_end_flush + back_end_flush,
-              truth.bad_speculation);
-    EXPECT_EQ(read(kCount0 + 2) - back_end_flush, truth.back_end);
-    EXPECT_EQ(read(kCount0 + 3) - front_end_flush, truth.front_end);
-    EXPECT_EQ(read(kCount0 + 4), truth.all() - read(kCount0 + 1));
+    EXPECT_EQ(read(kCount0), truth[slots_of(Cause::Retiring)]);
+    expect_near(read(kCount0 + 1) - read(kCount0) + front_end_flush + back_end_flush,
+                truth.sum(kBadSpeculationSlots));
+    expect_near(read(kCount0 + 2) - back_end_flush, truth.sum(kBackEndSlots));
+    expect_near(read(kCount0 + 3) - front_end_flush, truth.sum(kFrontEndSlots));
+    expect_near(read(kCount0 + 4), truth[Event::Slots] - read(kCount0 + 1));
   }
 }
 

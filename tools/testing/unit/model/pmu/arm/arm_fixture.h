@@ -6,6 +6,7 @@
 #include <map>
 
 #include "model/pmu/arm/arm_cpu.h"
+#include "unit/model/blocks.h"
 
 namespace softpmu {
 
@@ -31,6 +32,7 @@ class ArmFixture : public ::testing::Test, public ArmMachine, public Emulator {
   }
 
   void power_on(const ModelOptions& options, const char* preset = "neoverse-v3") {
+    summarise(jump_, *find_preset(preset));
     level_ = options.has_el2 ? 2 : 1;
     cpu_.emplace(*find_preset(preset), options, 0, fabric_, *this, *this);
   }

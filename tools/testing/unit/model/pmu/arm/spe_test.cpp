@@ -39,6 +39,7 @@ class SpeUnit : public ArmFixture {
   SpeUnit() {
     loop_.append({.length = 4});
     loop_.append({.length = 4, .branch = BranchKind::Conditional});
+    summarise(loop_);
   }
 
   void start(uint64_t control, uint64_t pointer = kMemory, uint64_t limit = kMemory + 0x2000) {
@@ -54,7 +55,7 @@ class SpeUnit : public ArmFixture {
     transfer(ArmTransfer::Cause::Return, 0, 0, kCode);
     for (uint64_t turn = 0; turn < turns; ++turn) {
       cpu_->core().begin_block(loop_, kCode, kWalk);
-      cpu_->core().access(site_at(kCode), kData, 8, false, kWalk);
+      cpu_->core().access(site_at(0), kData, 8, false, kWalk);
     }
     transfer(ArmTransfer::Cause::Irq, kernel, kCode, kVector);
   }

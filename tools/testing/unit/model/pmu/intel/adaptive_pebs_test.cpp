@@ -82,7 +82,7 @@ TEST_F(Adaptive, SapphireRapidsSplitsTheLatency) {
   write(kGroups, 1);
   start_pebs(1, 0x01cd | kAdaptive, 2);
   run(3);
-  EXPECT_EQ(word(kBuffer + 48), 330ULL << 32 | 330);
+  EXPECT_EQ(word(kBuffer + 48), 480ULL << 32 | 480);
 }
 
 TEST_F(Adaptive, PreciseDistributionBelongsToTheCounter) {

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "model/pmu/intel/intel_cpu.h"
+#include "unit/model/blocks.h"
 
 namespace softpmu::testing {
 
@@ -30,7 +31,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
  protected:
   Intel() {
     for (int index = 0; index < 3; ++index) {
-      loop_.append({.length = 4});
+      loop_.append(index == 1 ? chasing_load() : Instruction{.length = 4});
     }
     loop_.append({.length = 2, .branch = BranchKind::Conditional});
     power_on("skylake");
@@ -40,7 +41,10 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
   void power_on(const Preset& preset) {
     memory_ = {};
     fabric_.emplace(preset.memory);
-    cpu_.emplace(preset, ModelOptions{}, 0, *fabric_, *this, *this);
+    summarise(loop_, preset);
+    ModelOptions options;
+    options.prefetch = false;  // so that every load misses
+    cpu_.emplace(preset, options, 0, *fabric_, *this, *this);
     record_size_ = preset.intel()->pebs_format == 2 ? 192 : 200;
     write(0x600, kArea);
     word(kArea + 0x20) = word(kArea + 0x28) = kBuffer;
@@ -86,7 +90,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
           cpu_->core().step();
         }
         if (index == 1) {
-          cpu_->core().access(site_at(kLoop + 4), data_ += 256, 8, false, walk);
+          cpu_->core().access(site_at(1), data_ += 256, 8, false, walk);
         }
       }
     }

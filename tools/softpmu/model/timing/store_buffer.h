@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "model/events/tally.h"
+#include "model/isa/summary.h"
+#include "model/timing/pipeline.h"
+
+namespace softpmu {
+
+/// Dependencies through memory: when a load can have the data of a recent store. A load never
+/// waits for a store to another address, as if the core always guessed right.
+class StoreBuffer {
+ public:
+  /// Added when the store has only a part of the load's bytes, and must reach the cache first.
+  static constexpr uint32_t kFailedForwardCycles = 10;
+
+  explicit StoreBuffer(const Pipeline& pipeline)
+      : forward_(pipeline.forward * kTicksPerCycle),
+        simple_forward_(pipeline.simple_forward * kTicksPerCycle) {}
+
+  void store(const Link& link, uint64_t addr, uint64_t ready) {
+    const Store store{.addr = addr,
+                      .ready = ready,
+                      .bytes = link.bytes,
+                      .simple = (link.traits & Link::kSimpleAccess) != 0};
+    for (uint64_t offset = 0; offset < link.bytes; offset += kWord) {
+      stores_[place_of(addr + offset)] = store;
+    }
+  }
+
+  /// When the load has its data, if the cache would give it at `hit`.
+  [[nodiscard]] uint64_t forward(const Link& link, uint64_t addr, uint64_t hit) const {
+    const Store& store = stores_[place_of(addr)];
+    const uint64_t offset = addr - store.addr;
+    const uint64_t partial = forward_ + kFailedForwardCycles * kTicksPerCycle;
+    if (offset >= store.bytes || store.ready + partial <= hit) {
+      return hit;
+    }
+    const bool simple = store.simple && (link.traits & Link::kSimpleAccess) != 0;
+    const uint64_t whole = simple ? simple_forward_ : forward_;
+    const uint64_t delay = offset + link.bytes <= store.bytes ? whole : partial;
+    return std::max(hit, store.ready + delay);
+  }
+
+ private:
+  struct Store {
+    uint64_t addr = 0;
+    uint64_t ready = 0;
+    uint8_t bytes = 0;
+    bool simple = false;
+  };
+
+  static constexpr uint64_t kWord = 4;
+
+  /// Each word has its last store, so that neighbouring variables do not displace each other.
+  [[nodiscard]] size_t place_of(uint64_t addr) const { return addr / kWord % stores_.size(); }
+
+  uint64_t forward_;
+  uint64_t simple_forward_;
+  std::array<Store, 256> stores_{};
+};
+
+}  // namespace softpmu
