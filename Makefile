@@ -6,23 +6,23 @@ MAKEFLAGS += --jobs=4 --no-builtin-rules
 .SILENT:
 
 # Through the environment only, so that no character of a path means anything to the shell.
-export LINUX_SRC QEMU_SRC SOFTPMU_ARCHIVE SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH PREFIX DESTDIR
+export LINUX_SRC QEMU_SRC SOFTPMU_ARCHIVE SOFTPMU_CACHE SOFTPMU_CACHE_MB JOBS BENCH ACCURACY PREFIX DESTDIR
 export BASE HOLD HOTPLUG
 # Shells use this name for other things. The command line overrides this, and is checked.
 BASE := $(filter mainline,$(BASE))
 
 # These need no cross compiler.
-NATIVE_GOALS := demo x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 \
+NATIVE_GOALS := demo accuracy x86_64 kernel qemu perf tools stock stock-x86_64 mainline-x86_64 \
 	full-x86_64 debug-x86_64 mainline-ours-x86_64 mainline-stock-x86_64 archive series hardware-test
 PACKAGE_LISTS := configs/packages-build.txt \
 	$(if $(filter-out $(NATIVE_GOALS),$(or $(MAKECMDGOALS),all)),configs/packages-arm64.txt) \
-	$(if $(filter test test-full lint test-programs bench soak conformance proofs,$(MAKECMDGOALS)),configs/packages-test.txt) \
+	$(if $(filter test test-full lint test-programs bench accuracy soak conformance proofs,$(MAKECMDGOALS)),configs/packages-test.txt) \
 	$(if $(filter dist deb test-full,$(MAKECMDGOALS)),configs/packages-dist.txt) \
 	$(if $(filter test-full,$(MAKECMDGOALS)),configs/packages-test-full.txt)
 
 MAINLINE_BUILDS := $(foreach arch,x86_64 arm64,mainline-ours-$(arch) mainline-stock-$(arch))
 
-.PHONY: all demo test test-full bench soak conformance proofs kunit lint series hardware-test stock update archive help
+.PHONY: all demo test test-full bench accuracy soak conformance proofs kunit lint series hardware-test stock update archive help
 .PHONY: install dist deb clean clean-cache
 .PHONY: packages linux-source qemu-source root-source newest-perf newest-rr mainline-source test-programs
 .PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
@@ -62,6 +62,10 @@ bench: all stock mainline-arm64 ## Measure the drivers' cost and the model's spe
 	scripts/build-tools.sh x86_64 'Building the benchmark' bench-programs
 	scripts/build-tools.sh arm64 'Building the arm64 benchmark' bench-programs
 	set -f && build/tests/x86_64/bench $$BENCH
+
+accuracy: x86_64 ## Compare the model's cycles with this machine's
+	scripts/build-tools.sh x86_64 'Building the comparison' accuracy
+	set -f && build/tests/x86_64/accuracy $$ACCURACY
 
 kunit: all ## Run the KUnit suites in guests
 	scripts/kunit.sh --cpu zen4

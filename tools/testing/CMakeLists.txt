@@ -19,14 +19,15 @@ endif()
 
 add_library(support STATIC
   guest/support/perf_event.cpp guest/support/sample.cpp support/process.cpp
-  workloads/loops_${ARCH}.cpp workloads/memory.cpp)
+  workloads/bottlenecks.cpp workloads/loops_${ARCH}.cpp workloads/memory.cpp)
 target_include_directories(support PUBLIC .)
 target_link_libraries(support PUBLIC common)
 
 add_executable(workload workloads/benchmarks.cpp workloads/sharing.cpp workloads/workload.cpp)
 target_link_libraries(workload PRIVATE support)
 # On the file, because CMake would drop a second -O2 from a target.
-set_source_files_properties(workloads/benchmarks.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(workloads/benchmarks.cpp workloads/bottlenecks.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 # Loading libstdc++ would add millions of instructions to the known counts.
 target_link_options(workload PRIVATE -static)
 
@@ -84,6 +85,22 @@ find_package(CLI11 REQUIRED)
 target_link_libraries(bench PRIVATE
   support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
 
+# As a program's author would build them, but the vectoriser would undo some of the pairs.
+add_executable(kernels accuracy/core_kernels.cpp accuracy/memory_kernels.cpp accuracy/run_kernels.cpp)
+set_source_files_properties(accuracy/core_kernels.cpp accuracy/memory_kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-tree-vectorize;-fno-math-errno;-mpopcnt")
+target_link_libraries(kernels PRIVATE support)
+target_link_options(kernels PRIVATE -static)
+
+add_library(accuracy_report STATIC accuracy/report.cpp)
+target_link_libraries(accuracy_report PUBLIC support fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(unit_tests PRIVATE accuracy_report)
+add_executable(accuracy
+  accuracy/host_preset.cpp accuracy/main.cpp accuracy/profile.cpp accuracy/programs.cpp)
+target_compile_definitions(accuracy PRIVATE BUILD_DIR="${BUILD_DIR}")
+target_link_libraries(accuracy PRIVATE accuracy_report CLI11::CLI11)
+add_dependencies(accuracy kernels)
+
 add_executable(conformance conformance/main.cpp conformance/suite.cpp conformance/table.cpp)
 target_compile_definitions(conformance PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOUT="${CHECKOUT}")
 target_link_libraries(conformance PRIVATE
@@ -96,5 +113,5 @@ target_link_libraries(proofs PRIVATE proof_table CLI11::CLI11)
 configure_file(guest/amd/ibs-faults.tsv ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ibs-faults.tsv COPYONLY)
 
 add_dependencies(bench-programs bench without_model)
-add_dependencies(test-programs conformance dump_ibs guide_programs proofs unit_tests system_tests)
+add_dependencies(test-programs accuracy conformance dump_ibs guide_programs proofs unit_tests system_tests)
 include(runs.cmake)
