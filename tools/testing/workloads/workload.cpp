@@ -11,6 +11,7 @@
 
 #include "common/posix.h"
 #include "workloads/benchmarks.h"
+#include "workloads/bottlenecks.h"
 #include "workloads/memory.h"
 #include "workloads/sharing.h"
 
@@ -25,6 +26,11 @@ constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
        workload avx512 (x86-64 only)
        workload share DISTANCE ROUNDS
        workload chase-on-node NODE STEPS KIB
+       workload chases STEPS KIB WAYS...
+       workload prefetch LINES
+       workload add TURNS
+       workload straight-line TURNS
+       workload toss TURNS
        workload hash KIB KEYS
        workload sort ROUNDS THREADS
 )";
@@ -78,6 +84,16 @@ bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
     const unsigned long nodes = 1UL << numbers[0];
     check(syscall(SYS_set_mempolicy, MPOL_BIND, &nodes, 8 * sizeof nodes), "set_mempolicy");
     chase_through(k2M, numbers[1], numbers[2] * 1024);
+  } else if (name == "chases" && numbers.size() >= 3) {
+    time_chases(numbers[0], numbers[1] * 1024, std::span(numbers).subspan(2));
+  } else if (name == "prefetch" && numbers.size() == 1) {
+    count_misses_with_prefetch(numbers[0]);
+  } else if (name == "add" && numbers.size() == 1) {
+    add_independently(numbers[0]);
+  } else if (name == "straight-line" && numbers.size() == 1) {
+    run_straight_on(numbers[0]);
+  } else if (name == "toss" && numbers.size() == 1) {
+    toss_coins(numbers[0]);
   } else if (name == "hash" && numbers.size() == 2) {
     count_keys(numbers[0] * 1024, numbers[1]);
   } else if (name == "sort" && numbers.size() == 2) {

@@ -36,9 +36,10 @@ using Papi = OnPreset;
 
 TEST_P(Papi, CountsTheBranchesOfItsOwnLoop) {
   // PAPI 7.0 knows these processors' own events, but has no names of its own for them.
-  const std::map<std::string, std::string> native{{"zen4", "RETIRED_BRANCH_INSTRUCTIONS"},
-                                                  {"sapphire-rapids", "BR_INST_RETIRED"},
-                                                  {"neoverse-n2", "BR_RETIRED"}};
+  const std::map<std::string, std::string> native{
+      {"zen4", "RETIRED_BRANCH_INSTRUCTIONS"},
+      {"sapphire-rapids", "BR_INST_RETIRED:ALL_BRANCHES"},
+      {"neoverse-n2", "BR_RETIRED"}};
   const std::string event = native.contains(GetParam()) ? native.at(GetParam()) : "PAPI_BR_INS";
   if (GetParam().starts_with("neoverse")) {
     output_of({kSoftpmu, "root", "add", "papi-tools"});
@@ -53,6 +54,34 @@ INSTANTIATE_TEST_SUITE_P(On, Papi, ::testing::Values("zen3", "skylake"), name_fr
 INSTANTIATE_TEST_SUITE_P(Slow, Papi,
                          ::testing::Values("zen2", "zen4", "haswell", "skylake-server",
                                            "icelake-server", "sapphire-rapids", "neoverse-n2"),
+                         name_from_parameter);
+
+using PapiNames = OnPreset;
+
+TEST_P(PapiNames, ForCachesBranchesTlbsAndArithmeticAreCounted) {
+  const Result result = run(in_guest(cpu(), {"sh", "-ec", R"(
+    for name in $(papi_avail -a | grep -oE '^PAPI_(L[123]_|BR_|TLB_|[SDF]P_|VEC_)\w+'); do
+      papi_command_line $name
+    done)"}));
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.err, "") << "it would name an event that is not counted";
+  EXPECT_GT(first_number(result.out, R"(PAPI_TLB_DM :\s+(\d+))"), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Slow, PapiNames,
+                         ::testing::Values("zen2", "zen3", "haswell", "skylake", "icelake-server"),
+                         name_from_parameter);
+
+using PapiArithmetic = OnPreset;
+
+TEST_P(PapiArithmetic, CountsTwoOperationsInEachTurn) {
+  const std::string event = GetParam().starts_with("zen") ? "PAPI_FP_OPS" : "PAPI_DP_OPS";
+  const std::string out = output_of(in_guest(cpu(), {"papi_command_line", event}));
+  EXPECT_NEAR(first_number(out, event + R"( :\s+(\d+))"), 40e6, 0.4e6);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, PapiArithmetic, ::testing::Values("skylake"), name_from_parameter);
+INSTANTIATE_TEST_SUITE_P(Slow, PapiArithmetic, ::testing::Values("zen3", "icelake-server"),
                          name_from_parameter);
 
 using Likwid = OnPreset;
