@@ -86,8 +86,9 @@ target_link_libraries(bench PRIVATE
   support model fmt::fmt nlohmann_json::nlohmann_json CLI11::CLI11)
 
 # As a program's author would build them, but the vectoriser would undo some of the pairs.
-add_executable(kernels accuracy/core_kernels.cpp accuracy/memory_kernels.cpp accuracy/run_kernels.cpp)
-set_source_files_properties(accuracy/core_kernels.cpp accuracy/memory_kernels.cpp PROPERTIES
+set(kernel_sources accuracy/algorithm_kernels.cpp accuracy/core_kernels.cpp accuracy/memory_kernels.cpp)
+add_executable(kernels ${kernel_sources} accuracy/run_kernels.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "-O2;-fno-tree-vectorize;-fno-math-errno;-mpopcnt")
 target_link_libraries(kernels PRIVATE support)
 target_link_options(kernels PRIVATE -static)

@@ -12,18 +12,6 @@
 namespace softpmu::testing {
 namespace {
 
-using Doubles = std::vector<double>;
-using Words32 = std::vector<uint32_t>;
-using Bytes = std::vector<uint8_t>;
-
-constexpr size_t kSmall = 2048;
-/// More random branches than any predictor can learn.
-constexpr size_t kUnlearnable = 200'000;
-
-Pair over(unsigned count, const auto& data, auto before, auto after) {
-  return {passes(count, data, before), passes(count, data, after)};
-}
-
 Pair four_sums() {
   return over(
       200, random_values<double>(kSmall, 1, 1000),
@@ -312,10 +300,10 @@ std::vector<Optimisation> core_optimisations() {
           {"register-for-memory", false, register_for_memory},
           {"calls-sorted-by-type", false, calls_sorted_by_type},
           {"vector-count", false, vector_count},
-          {"branchless-search", true, branchless_search},
+          {"branchless-search", false, branchless_search},
           {"multiply-for-divide", true, multiply_for_divide},
           {"square-for-root", true, square_for_root},
-          {"four-histograms", true, four_histograms},
+          {"four-histograms", false, four_histograms},
           {"interchanged-product", true, interchanged_product},
           {"popcount-instruction", true, popcount_instruction},
           {"shorter-hash-chain", true, shorter_hash_chain}};

@@ -30,6 +30,7 @@ struct Optimisation {
 constexpr unsigned kLinesInACall = 50'000;
 
 std::vector<Optimisation> core_optimisations();
+std::vector<Optimisation> algorithm_optimisations();
 std::vector<Optimisation> memory_optimisations();
 
 /// The compiler must make the value, and must assume that memory has changed.
@@ -60,6 +61,18 @@ Kernel passes(unsigned count, Data data, auto pass) {
       keep(pass(data));
     }
   };
+}
+
+using Doubles = std::vector<double>;
+using Words32 = std::vector<uint32_t>;
+using Bytes = std::vector<uint8_t>;
+
+constexpr size_t kSmall = 2048;
+/// More random branches than any predictor can learn.
+constexpr size_t kUnlearnable = 200'000;
+
+Pair over(unsigned count, const auto& data, auto before, auto after) {
+  return {passes(count, data, before), passes(count, data, after)};
 }
 
 }  // namespace softpmu::testing

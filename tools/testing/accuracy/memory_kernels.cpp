@@ -115,8 +115,8 @@ Pair updates_in_order() {
 std::vector<Optimisation> memory_optimisations() {
   return {{"indices-for-list", false, indices_for_list},
           {"lines-in-order", false, lines_in_order},
-          {"arrays-for-records", true, arrays_for_records},
-          {"software-prefetch", true, software_prefetch},
+          {"arrays-for-records", false, arrays_for_records},
+          {"software-prefetch", false, software_prefetch},
           {"updates-in-order", true, updates_in_order}};
 }
 

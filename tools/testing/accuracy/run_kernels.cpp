@@ -29,7 +29,8 @@ double by_the_counter(const Kernel& kernel) {
 
 void measure_all(std::string_view meter, std::string_view choice) {
   const auto measure = meter == "counter" ? by_the_counter : by_the_clock;
-  for (const auto& group : {core_optimisations(), memory_optimisations()}) {
+  for (const auto& group :
+       {core_optimisations(), algorithm_optimisations(), memory_optimisations()}) {
     for (const auto& [name, held_out, prepare] : group) {
       if (const char* its_half = held_out ? "held-out" : "tuning";
           choice == its_half || choice == "both" || choice == name) {

@@ -37,10 +37,11 @@ struct Link {
   static constexpr uint8_t kOrders = 4;
   /// All that is younger waits for it.
   static constexpr uint8_t kSerialises = 8;
-  /// It moves a whole general register, at an address that has no index.
+  /// It moves a whole general register.
   static constexpr uint8_t kSimpleAccess = 16;
   static constexpr uint8_t kVectorAccess = 32;
   static constexpr uint8_t kPrefetches = 64;
+  static constexpr uint8_t kIndexed = 128;
 
   std::array<Register, 3> sources;
   std::array<Register, 3> results;

@@ -17,8 +17,10 @@ struct PipelineKey {
 };
 
 constexpr auto kPipelineKeys = std::to_array<PipelineKey>({
+    {"mhz", &Pipeline::mhz, 500, 10000},
     {"width", &Pipeline::width, 2, 10},
     {"window", &Pipeline::window, 16, Pipeline::kLargestWindow},
+    {"scheduler", &Pipeline::scheduler, 16, Pipeline::kLargestWindow},
     {"misses", &Pipeline::misses, 1, Pipeline::kMostMisses},
     {"integer_units", &Pipeline::integer_units, 1, 8},
     {"multipliers", &Pipeline::multipliers, 1, 8},
@@ -37,7 +39,7 @@ constexpr auto kPipelineKeys = std::to_array<PipelineKey>({
     {"square_root", &Pipeline::square_root, 1, 200},
     {"atomic", &Pipeline::atomic, 1, 200},
     {"forward", &Pipeline::forward, 1, 200},
-    {"simple_forward", &Pipeline::simple_forward, 1, 200},
+    {"simple_forward", &Pipeline::simple_forward, 0, 200},
     {"l2_line", &Pipeline::l2_line, 1, 200},
     {"l3_line", &Pipeline::l3_line, 1, 200},
     {"dram_line", &Pipeline::dram_line, 1, 200},

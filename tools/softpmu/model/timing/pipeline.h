@@ -10,10 +10,14 @@ struct Pipeline {
   static constexpr uint32_t kLargestWindow = 1024;
   static constexpr uint32_t kMostMisses = 128;
 
+  /// Only the model's clock turns cycles into time.
+  uint32_t mhz;
   /// Ops dispatched, and retired, in a cycle.
   uint32_t width;
   /// Instructions between dispatch and retirement.
   uint32_t window;
+  /// Those of them that can be waiting for their inputs.
+  uint32_t scheduler;
   /// Lines that can be on their way from beyond the L2.
   uint32_t misses;
 
@@ -38,7 +42,7 @@ struct Pipeline {
   uint32_t square_root;
   uint32_t atomic;
   /// From a store's data to a load of it. Some cores are quicker if both move a whole general
-  /// register, at an address with no index.
+  /// register, and the address has no index or is the newest store's.
   uint32_t forward;
   uint32_t simple_forward;
 

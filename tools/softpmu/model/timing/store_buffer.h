@@ -23,10 +23,8 @@ class StoreBuffer {
         simple_forward_(pipeline.simple_forward * kTicksPerCycle) {}
 
   void store(const Link& link, uint64_t addr, uint64_t ready) {
-    const Store store{.addr = addr,
-                      .ready = ready,
-                      .bytes = link.bytes,
-                      .simple = (link.traits & Link::kSimpleAccess) != 0};
+    const Store store{.addr = addr, .ready = ready, .bytes = link.bytes, .traits = link.traits};
+    newest_ = addr;
     for (uint64_t offset = 0; offset < link.bytes; offset += kWord) {
       stores_[place_of(addr + offset)] = store;
     }
@@ -40,7 +38,11 @@ class StoreBuffer {
     if (offset >= store.bytes || store.ready + partial <= hit) {
       return hit;
     }
-    const bool simple = store.simple && (link.traits & Link::kSimpleAccess) != 0;
+    // The core must pair the two before it has their addresses. With an index, all that it can do
+    // is guess that the load wants the newest store.
+    const bool is_paired =
+        ((store.traits | link.traits) & Link::kIndexed) == 0 || store.addr == newest_;
+    const bool simple = is_paired && (store.traits & link.traits & Link::kSimpleAccess) != 0;
     const uint64_t whole = simple ? simple_forward_ : forward_;
     const uint64_t delay = offset + link.bytes <= store.bytes ? whole : partial;
     return std::max(hit, store.ready + delay);
@@ -51,7 +53,7 @@ class StoreBuffer {
     uint64_t addr = 0;
     uint64_t ready = 0;
     uint8_t bytes = 0;
-    bool simple = false;
+    uint8_t traits = 0;
   };
 
   static constexpr uint64_t kWord = 4;
@@ -61,6 +63,7 @@ class StoreBuffer {
 
   uint64_t forward_;
   uint64_t simple_forward_;
+  uint64_t newest_ = 0;
   std::array<Store, 256> stores_{};
 };
 

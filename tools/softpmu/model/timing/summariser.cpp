@@ -22,7 +22,6 @@ constexpr Register or_discard(Register reg) {
 /// A target that is not in the instruction comes from a slower table.
 uint32_t redirect_ticks(BranchKind kind) {
   switch (kind) {
-    case BranchKind::Call:
     case BranchKind::Return:
       return kCycle;
     case BranchKind::IndirectJump:
@@ -40,9 +39,10 @@ uint8_t traits_of(const Work& work) {
   }
   const unsigned access = (work.loads ? Link::kLoads : 0) | (work.stores ? Link::kStores : 0) |
                           (work.prefetches ? Link::kPrefetches : 0);
-  const bool simple = !work.is_vector && work.index == Register::None && work.bytes >= 4;
-  const unsigned manner =
-      (simple ? Link::kSimpleAccess : 0) | (work.is_vector ? Link::kVectorAccess : 0);
+  const bool simple = !work.is_vector && work.bytes >= 4;
+  const unsigned manner = (simple ? Link::kSimpleAccess : 0) |
+                          (work.is_vector ? Link::kVectorAccess : 0) |
+                          (work.index != Register::None ? Link::kIndexed : 0);
   return access != 0 ? access | manner : 0;
 }
 

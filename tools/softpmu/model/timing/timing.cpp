@@ -12,7 +12,7 @@ constexpr uint64_t kFetchLead = 12 * kCycle;
 /// The front end has this many lines on their way when it runs straight on.
 constexpr uint64_t kSequentialFetches = 4;
 /// How much work can queue for a unit before dispatch stops.
-constexpr uint64_t kSchedulerDepth = 24 * kCycle;
+constexpr uint64_t kUnitQueue = 24 * kCycle;
 /// The vector units are further from the cache.
 constexpr uint64_t kVectorLoadTicks = 2 * kCycle;
 /// Of a misprediction's cost. They are what Arm's top-down formulas assume.
@@ -35,7 +35,8 @@ Timing::Timing(const Pipeline& pipeline, const Latencies& cycles, Tally& tally)
       hit_ticks_(cycles.l1 * kCycle),
       ledger_(tally),
       misses_(pipeline, cycles),
-      stores_(pipeline) {
+      stores_(pipeline),
+      scheduler_(pipeline.scheduler) {
   tally.slot_ticks_ = slot_ticks_;
   fills_.reserve(Block::kMostInstructions);
 }
@@ -79,7 +80,7 @@ void Timing::charge_code_miss(Level source, bool sequential) {
 
   uint64_t& free_at = unit_free_at_[summary.busiest];
   free_at = later(free_at, dispatch_) + summary.busiest_ticks;
-  dispatch_ = later(dispatch_, excess(free_at, summary.dispatch_ticks + kSchedulerDepth));
+  dispatch_ = later(dispatch_, excess(free_at, summary.dispatch_ticks + kUnitQueue));
 
   fetch_ = later(fetch_, excess(dispatch_, kFetchLead)) + summary.fetch_ticks;
 }
@@ -168,6 +169,14 @@ void Timing::run_links(const Summary& summary, size_t end) {
       }
       if (link.traits != 0) {
         hit_waits += run_access(link, index, op);
+      }
+    }
+    if (op.start > dispatch + Scheduler::kLeastWait) {
+      // A plain load waits there only for its address, and a copy not at all.
+      const bool only_moves = link.latency == 0 && (link.traits & Link::kStores) == 0;
+      if (const uint64_t issue = only_moves ? op.address : op.start;
+          issue > dispatch + Scheduler::kLeastWait) {
+        dispatch = scheduler_.hold(dispatch, issue);
       }
     }
     done = op.start + link.latency;

@@ -10,6 +10,7 @@
 #include "model/events/tally.h"
 #include "model/isa/block.h"
 #include "model/timing/miss_queue.h"
+#include "model/timing/scheduler.h"
 #include "model/timing/slot_ledger.h"
 #include "model/timing/store_buffer.h"
 
@@ -24,10 +25,10 @@ struct OpTimes {
 
 /// An out-of-order core, as an instruction window. Nothing else can move a Tally's clock.
 ///
-/// Instructions are dispatched in order, as fast as the front end, the width, the window and the
-/// busiest unit allow. Each starts once its registers and its data in memory are ready, and they
-/// retire in order. The clock is the time of the last to retire. The emulator runs no wrong path,
-/// so a misprediction only stops dispatch until its branch has resolved.
+/// Instructions are dispatched in order, as fast as the front end, the width, the window, the
+/// scheduler and the busiest unit allow. Each starts once its registers and its data in memory are
+/// ready, and they retire in order. The clock is the time of the last to retire. The emulator runs
+/// no wrong path, so a misprediction only stops dispatch until its branch has resolved.
 ///
 /// A block is timed after it has run, from its Summary, the addresses that it touched and the Fills
 /// that it caused. All times are in ticks.
@@ -157,6 +158,7 @@ class Timing {
 
   MissQueue misses_;
   StoreBuffer stores_;
+  Scheduler scheduler_;
   /// When each of the last instructions retired, by its number.
   std::array<uint64_t, Pipeline::kLargestWindow> retirements_{};
   Addresses addresses_{};

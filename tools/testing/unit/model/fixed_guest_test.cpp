@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // One fixed guest, whose counts no rearrangement of the model may change. A change that means to
-// alter what the model does must alter these figures too, and say why.
+// alter what the model does must alter these figures too, raise kModelVersion, and say why.
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
@@ -40,11 +40,11 @@ TEST(FixedGuest, GivesTheSameStatisticsAsEver) {
   constexpr uint32_t kPebsThreshold = 0x3f6;
   constexpr uint32_t kCycleCounter = sysreg(3, 3, 9, 13, 0);
   EXPECT_THAT(counts_on("zen4", kIbsOpAddress),
-              ElementsAre(201729, 30998328, 4132, 88100, 53561, 1815, 37));
+              ElementsAre(201729, 8723748, 2006, 78017, 53561, 1805, 76));
   EXPECT_THAT(counts_on("skylake", kPebsThreshold),
-              ElementsAre(201803, 24958516, 4132, 88102, 53591, 4908, 12));
+              ElementsAre(201789, 7512740, 2006, 78019, 53591, 4901, 91));
   EXPECT_THAT(counts_on("neoverse-v3", kCycleCounter),
-              ElementsAre(202522, 32506498, 1727, 98363, 62104, 1445, 103));
+              ElementsAre(202522, 5843617, 208, 88541, 62033, 1445, 103));
 }
 
 }  // namespace

@@ -138,6 +138,31 @@ TEST_F(Pipelined, TheWindowLimitsHowManyMissesOverlap) {
   EXPECT_NEAR(cycles_for_a_turn([this] { miss(0); }), preset_->latency.dram / 2.0, 20);
 }
 
+TEST_F(Pipelined, OpsThatWaitForAMissFillTheSchedulerBeforeTheWindow) {
+  const auto cycles_with = [this](const Bytes& each) {
+    std::vector<Bytes> code(48, each);
+    code.insert(code.begin(), load_rax_from_rsi());
+    load("skylake", code);
+    return cycles_for_a_turn([this] { miss(0); });
+  };
+  const double dram = find_preset("skylake")->latency.dram;
+  EXPECT_LT(cycles_with({0x90}), dram / 4);
+  EXPECT_NEAR(cycles_with(add_rbx_to(0)), dram / 2, dram / 6);
+}
+
+TEST_F(Pipelined, AnIndexedLoadIsQuickOnlyAfterTheNewestStore) {
+  load("zen5", {{0x48, 0xff, 0x04, 0x06}});  // incq (%rsi,%rax)
+  const auto cycles_with_counters = [this](uint64_t counters) {
+    return cycles_for_a_turn([this, counters, turn = uint64_t{0}]() mutable {
+      const uint64_t addr = kData + 8 * (turn++ % counters);
+      access(0, addr, false);
+      access(0, addr, true);
+    });
+  };
+  EXPECT_NEAR(cycles_with_counters(1), preset_->pipeline.simple_forward + 1, 0.1);
+  EXPECT_NEAR(cycles_with_counters(2), (preset_->pipeline.forward + 1) / 2.0, 0.1);
+}
+
 TEST_F(Pipelined, AHitWaitsForALineThatIsStillOnItsWay) {
   load("skylake", {{0x48, 0x8b, 0x08}, load_rax_from_rax()});  // after mov (%rax), %rcx
   EXPECT_NEAR(cycles_for_a_turn([this] {
@@ -171,7 +196,7 @@ TEST_F(Pipelined, AWatchedOpReportsItsWaitApartFromItsOwnLatency) {
   load("skylake", {load_rax_from_rax(), add_rbx_to(1)});
   core_->track_ops(WatchedOp{2 * kTurns});
   cycles_for_a_turn([this] { access(0, kData, false); });
-  const uint32_t chain = preset_->pipeline.window / 2 * preset_->latency.l1;
+  const uint32_t chain = preset_->pipeline.scheduler * preset_->latency.l1;
   EXPECT_NEAR(watched_.times.issued, chain, 10);
   EXPECT_EQ(watched_.times.completed - watched_.times.issued, preset_->latency.l1);
   core_->track_ops(WatchedOp{tally().ops() + 2 * kTurns + 1});
@@ -215,7 +240,7 @@ TEST_F(Pipelined, AnSseInstructionThatKeepsAPartOfItsRegisterWaitsForIt) {
   load("skylake", {multiply, {0xf2, 0x0f, 0x10, 0xc2}});  // movsd %xmm2, %xmm0
   EXPECT_NEAR(cycles_for_a_turn(), preset_->pipeline.float_multiply + 1, 0.01);
   load("skylake", {multiply, {0x66, 0x0f, 0x28, 0xc2}});  // movapd %xmm2, %xmm0
-  EXPECT_NEAR(cycles_for_a_turn(), 1, 0.01);
+  EXPECT_NEAR(cycles_for_a_turn(), 0.5, 0.01);
 }
 
 TEST_F(Pipelined, EverySlotHasOneCauseAndSteppingChangesNoTime) {

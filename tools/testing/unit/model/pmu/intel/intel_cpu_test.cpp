@@ -13,7 +13,7 @@ TEST_F(Intel, DescribesItselfAsTheRealPartsDo) {
     cpu_->cpuid(0xa, 0, answer);
     return answer;
   };
-  EXPECT_EQ(perfmon(), (std::array<uint32_t, 4>{0x07300404, 0, 0, 0x603}));
+  EXPECT_EQ(perfmon(), (std::array<uint32_t, 4>{0x07300804, 0, 0, 0x603}));
   EXPECT_EQ(read(0x345), 0x33c5U);
   power_on("sapphire-rapids");
   EXPECT_EQ(perfmon(), (std::array<uint32_t, 4>{0x08300805, 0, 0xf, 0x8604}));
@@ -53,7 +53,7 @@ TEST_F(Intel, FreezingSetsStatusBitsOrOnHaswellClearsEnables) {
     EXPECT_EQ(read(kValue), 0U);
     EXPECT_EQ(read(kTopOfStack), 5U);
     EXPECT_EQ(read(kStatus), haswell ? 1 : 1 | bit(58) | bit(59));
-    EXPECT_EQ(read(kGlobalEnable), haswell ? 0 : 0xfU);
+    EXPECT_EQ(read(kGlobalEnable), haswell ? 0 : 0xffU);
     EXPECT_EQ(read(kDebugControl) & 1, haswell ? 0 : 1U);
   }
 }
