@@ -64,6 +64,12 @@ struct qemu_plugin_hw_arm_transfer {
  *          after it have not completed
  * @exception: on x86, an exception or interrupt is about to be taken, at @pc
  * @tlb_flush: translations from @first to @last, inclusive, are discarded
+ * @clock_mhz: unless it is 0, the guest's clocks follow the model's cycles at
+ *             this rate, and the vCPUs take turns. It needs -icount, and the
+ *             next three.
+ * @is_following: whether blocks have probes, so that @cycles will advance
+ * @cycles: how many the model has counted on this vCPU
+ * @begin_turn: call qemu_plugin_hw_end_turn() after this many more
  * @x86_cpuid: may edit QEMU's answer, in the order EAX, EBX, ECX, EDX
  * @x86_rdmsr: sees each RDMSR before QEMU does
  * @x86_wrmsr: sees each WRMSR before QEMU does
@@ -94,6 +100,11 @@ struct qemu_plugin_hw_ops {
     void (*unwind)(unsigned int vcpu, uint64_t pc);
     void (*exception)(unsigned int vcpu, unsigned int number, uint64_t pc);
     void (*tlb_flush)(unsigned int vcpu, uint64_t first, uint64_t last);
+
+    uint32_t clock_mhz;
+    bool (*is_following)(void);
+    uint64_t (*cycles)(unsigned int vcpu);
+    void (*begin_turn)(unsigned int vcpu, uint64_t cycles);
 
     void (*x86_cpuid)(unsigned int vcpu, uint32_t leaf, uint32_t subleaf,
                       uint32_t regs[4]);
@@ -315,9 +326,15 @@ void qemu_plugin_hw_retranslate(void);
  * qemu_plugin_hw_hold_clocks() - stop or restart the machine's clocks
  * @hold: true adds a hold, and false takes one away
  *
- * While there is any hold, the guest's time stands still on every vCPU.
+ * While there is any hold, the guest's time stands still on every vCPU,
+ * unless it follows the model's cycles.
  */
 void qemu_plugin_hw_hold_clocks(bool hold);
+
+/**
+ * qemu_plugin_hw_end_turn() - let another vCPU run once the running block ends
+ */
+void qemu_plugin_hw_end_turn(void);
 
 /*
  * Each of these exists only in its own target's QEMU.

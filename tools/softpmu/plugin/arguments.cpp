@@ -33,6 +33,10 @@ bool apply(std::string_view name, std::string_view value, PluginArguments& parse
     uint32_t& records = parsed.model.branch_records.emplace_back();
     return read_number(value, records) && is_branch_record_count(records);
   }
+  if (name == "clock") {
+    parsed.has_clock = value == "model";
+    return value == "model" || value == "host";
+  }
   if (name == "twin") {
     parsed.twin_report = value;
     return !value.empty();

@@ -15,6 +15,8 @@ struct PluginArguments {
   ModelOptions model;
   /// As Fabric takes them.
   std::vector<uint64_t> node_ends;
+  /// Whether the guest's time follows the model's cycles.
+  bool has_clock = false;
   /// Where to write the statistics when QEMU exits, or -1.
   int statistics_fd = -1;
   /// Empty, except in the test of the fast paths; see twin.h.

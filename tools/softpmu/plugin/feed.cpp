@@ -230,6 +230,7 @@ void start_feed(qemu_plugin_id_t id, const Preset& preset, Target& target) {
   summariser = new Summariser(preset.summariser());
   decode = target.decode;
   user_level = target.user_level;
+  target.ops.is_following = [] { return feed.held(); };
   target.ops.unwind = on_unwind;
   target.ops.tlb_flush = on_tlb_flush;
   target.ops.arm_range = on_range;

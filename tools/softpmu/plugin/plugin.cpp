@@ -16,15 +16,25 @@ struct Plugin {
   PluginArguments arguments;
   Target target;
   Fabric fabric;
-  std::vector<const Processor*> cpus{};
+  std::vector<Processor*> cpus{};
 };
 
-void write_statistics(qemu_plugin_id_t /*id*/, void* context) {
-  const Plugin& plugin = *static_cast<const Plugin*>(context);
-  std::vector<Statistics> statistics(plugin.cpus.size());
-  std::ranges::transform(plugin.cpus, statistics.begin(), &Processor::statistics);
-  dprintf(plugin.arguments.statistics_fd, "%s",
-          statistics_json(*plugin.arguments.preset, plugin.arguments.model, statistics,
+// Never freed: vCPU threads outlive static destructors.
+Plugin* plugin;
+
+void offer_clock(const Preset& preset, qemu_plugin_hw_ops& ops) {
+  ops.clock_mhz = preset.pipeline.mhz;
+  ops.cycles = [](unsigned vcpu) { return plugin->cpus[vcpu]->core().tally()[Event::Cycles]; };
+  ops.begin_turn = [](unsigned vcpu, uint64_t cycles) {
+    plugin->cpus[vcpu]->begin_turn(cycles, qemu_plugin_hw_end_turn);
+  };
+}
+
+void write_statistics(qemu_plugin_id_t /*id*/, void* /*context*/) {
+  std::vector<Statistics> statistics(plugin->cpus.size());
+  std::ranges::transform(plugin->cpus, statistics.begin(), &Processor::statistics);
+  dprintf(plugin->arguments.statistics_fd, "%s",
+          statistics_json(*plugin->arguments.preset, plugin->arguments.model, statistics,
                           peak_heap_bytes())
               .c_str());
 }
@@ -44,20 +54,22 @@ void install(qemu_plugin_id_t id, const qemu_info_t& info, const PluginArguments
     throw std::runtime_error("the nodes cannot have equal numbers of CPUs");
   }
   start_feed(id, *arguments.preset, target);
+  if (arguments.has_clock) {
+    offer_clock(*arguments.preset, target.ops);
+  }
   if (!qemu_plugin_hw_register(&target.ops, sizeof target.ops)) {
     throw std::runtime_error("this QEMU has another bridge or another model; run make again");
   }
 
-  // Never freed: vCPU threads outlive static destructors.
-  static auto* const plugin = new Plugin{
-      arguments, target, Fabric(arguments.preset->memory, cpu_count, arguments.node_ends)};
+  plugin = new Plugin{arguments, target,
+                      Fabric(arguments.preset->memory, cpu_count, arguments.node_ends)};
   for (unsigned vcpu = 0; vcpu < cpu_count; ++vcpu) {
     Processor& cpu = target.add_cpu(arguments, vcpu, plugin->fabric);
     attach_core(arguments, vcpu, cpu.core());
     plugin->cpus.push_back(&cpu);
   }
   if (arguments.statistics_fd >= 0) {
-    qemu_plugin_register_atexit_cb(id, write_statistics, plugin);
+    qemu_plugin_register_atexit_cb(id, write_statistics, nullptr);
   }
 }
 

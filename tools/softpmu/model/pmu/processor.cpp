@@ -20,7 +20,18 @@ void Processor::send(PendingInterrupt& interrupt, uint64_t longest_skid) {
 
 void Processor::wake_at(uint64_t tick, bool needs_feed) {
   feed_hold_.update(needs_feed, now());
-  core_.set_alarm(std::min({tick, feed_hold_.alarm(), handler_hold_.alarm()}));
+  own_alarm_ = std::min({tick, feed_hold_.alarm(), handler_hold_.alarm()});
+  if (now() >= turn_ends_at_) {
+    turn_ends_at_ = kNever;
+    end_turn_();
+  }
+  core_.set_alarm(std::min(own_alarm_, turn_ends_at_));
+}
+
+void Processor::begin_turn(uint64_t cycles, void (*end)()) {
+  turn_ends_at_ = now() + cycles * kTicksPerCycle;
+  end_turn_ = end;
+  core_.set_alarm(std::min(own_alarm_, turn_ends_at_));
 }
 
 Statistics Processor::statistics() const {

@@ -22,6 +22,9 @@ class Processor : protected Monitor {
   Core& core() { return core_; }
   [[nodiscard]] Statistics statistics() const;
 
+  /// For an emulator whose processors take turns: calls `end` once this many cycles have passed.
+  void begin_turn(uint64_t cycles, void (*end)());
+
  protected:
   Processor(const Preset& preset, const ModelOptions& options, unsigned index, Fabric& fabric,
             Emulator& emulator);
@@ -57,6 +60,10 @@ class Processor : protected Monitor {
  private:
   FeedHold feed_hold_;
   uint32_t longest_skid_;
+  /// The next that the PMU needs, whatever the turn.
+  uint64_t own_alarm_ = kNever;
+  uint64_t turn_ends_at_ = kNever;
+  void (*end_turn_)() = nullptr;
 };
 
 }  // namespace softpmu
