@@ -10,10 +10,10 @@ profile_loads() {
 	show softpmu perf mem report -i perf.data --stdio --quiet --symbols=sum --sort=sym,mem
 }
 
-# Threads contend only while they run at once, so the guest needs two CPUs.
+# Threads contend only while they run at once. On the model's clock two CPUs do, whatever the host has.
 profile_sharing() {
 	show g++ -std=c++20 -O1 -g "$@" "$guides/counters.cpp" -o counters
-	show softpmu run --smp 2 -- perf c2c record --all-user -- -o perf.data -m 1024 -c 4096 ./counters
+	show softpmu run --clock model --smp 2 -- perf c2c record --all-user -- -o perf.data -m 1024 -c 4096 ./counters
 	show softpmu perf c2c report -i perf.data --stdio --full-symbols | grep -E '^\$|Load Local HITM|Offset|\] count '
 }
 

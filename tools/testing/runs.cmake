@@ -24,11 +24,11 @@ host_tests(system_tests system ${long_forms} LABELS slow)
 host_tests(system_tests system ${long_on_two_cpus} LABELS slow PROCESSORS 2)
 
 # Some have threads or guests that must really run at once, and in the last perf has 5 s to start.
-set(on_two_cpus *FalseSharing*:SpeLosses.*:*EightRuns*:*TestDataSymbol)
+set(on_two_cpus On/*FalseSharing.*:Compare.Catches*:SpeLosses.*:*EightRuns*:*TestDataSymbol)
 host_tests(system_tests system -Slow*:Build.*:${long_forms}:${on_two_cpus} LABELS system)
 host_tests(system_tests system ${on_two_cpus}-${long_on_two_cpus} LABELS system PROCESSORS 2)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
-set(slow_on_two_cpus *SlowSoak*:*SlowNewMachine.Builds*:*SpeTestsOfPerf*)
+set(slow_on_two_cpus *SlowSoak*:SlowCompare.*:Slow/TenRuns.*:*SlowNewMachine.Builds*:*SpeTestsOfPerf*)
 host_tests(system_tests system Slow*-${slow_on_two_cpus} LABELS slow TIMEOUT 3600)
 host_tests(system_tests system ${slow_on_two_cpus} LABELS slow TIMEOUT 3600 PROCESSORS 2)
 

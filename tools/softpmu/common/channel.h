@@ -108,9 +108,14 @@ struct Request {
   std::string window_size;
 };
 
+/// On the model's clock, the initramfs has the runner's first messages in this file. Over the port
+/// they would arrive at a moment that the host chose.
+constexpr const char* kFirstMessages = "/first-messages";
+
 class Channel {
  public:
-  explicit Channel(Fd fd) : fd_(std::move(fd)) {}
+  explicit Channel(Fd fd, std::string received = {})
+      : fd_(std::move(fd)), received_(std::move(received)) {}
 
   [[nodiscard]] int fd() const { return fd_.get(); }
 

@@ -115,6 +115,9 @@ class Command {
     channel_.send(MessageType::InputWanted);
     while (!status_ || stdout_ || stderr_) {
       obey_runner();
+      if (input_has_ended_ && input_.empty()) {
+        stdin_.reset();
+      }
       relay_once();
     }
     jit_maps_.send_changes(channel_);
@@ -205,10 +208,8 @@ class Command {
   void obey_runner() {
     while (const std::optional<Message> message = channel_.next()) {
       if (message->type == MessageType::Input) {
-        input_ = message->payload;
-        if (input_.empty()) {
-          stdin_.reset();
-        }
+        input_ += message->payload;
+        input_has_ended_ = message->payload.empty();
       } else if (message->type == MessageType::Signal) {
         deliver(message->payload.at(0));
       } else if (message->type == MessageType::WindowSize) {
@@ -233,6 +234,7 @@ class Command {
   Fd stdout_;
   Fd stderr_;
   std::string input_;
+  bool input_has_ended_ = false;
   std::optional<int> status_;
 };
 

@@ -2,8 +2,10 @@
 // The guest's first process. It runs one command for the runner, which then stops the machine.
 #include <cstdio>
 #include <exception>
+#include <filesystem>
 
 #include "common/channel.h"
+#include "common/files.h"
 #include "guest/command.h"
 #include "guest/hints.h"
 #include "guest/kernel_symbols.h"
@@ -15,7 +17,8 @@
 namespace softpmu {
 namespace {
 
-void serve(Channel& channel) {
+/// With `is_repeatable`, nothing before the command may depend on what earlier runs left behind.
+void serve(Channel& channel, bool is_repeatable) {
   try {
     channel.send(MessageType::Ready);
     const Request request = channel.receive_request();
@@ -24,11 +27,16 @@ void serve(Channel& channel) {
     make_host_name_resolve(name.text());
     const std::vector<Layer> layers = mount_other_shares(request.shares);
     configure_kernel();
-    save_kernel_symbols(request, name);
+    if (!is_repeatable) {
+      save_kernel_symbols(request, name);
+    }
     if (!request.perf.empty()) {
       offer_perf(request.perf);
     }
     const auto [status, last_words] = run_command(request, channel);
+    if (is_repeatable) {
+      save_kernel_symbols(request, name);
+    }
     channel.send(MessageType::Hints, hints_after(request, status) +
                                          (status != 0 ? lacks_behind_failure(last_words) : "") +
                                          losses(request, layers));
@@ -52,8 +60,10 @@ int main() {
   try {
     softpmu::load_modules();
     softpmu::mount_devices();
-    softpmu::Channel channel(softpmu::open_runner_port());
-    softpmu::serve(channel);
+    const bool is_repeatable = std::filesystem::exists(softpmu::kFirstMessages);
+    softpmu::Channel channel(softpmu::open_runner_port(),
+                             is_repeatable ? softpmu::read_file(softpmu::kFirstMessages) : "");
+    softpmu::serve(channel, is_repeatable);
     for (;;) {
       pause();
     }

@@ -14,8 +14,9 @@ _softpmu() {
 	# Bash makes a word of the sign in --cpu=zen4.
 	[[ $option != = ]] || option=${COMP_WORDS[COMP_CWORD - 2]}
 	[[ $word != = ]] || word=''
-	case $COMP_CWORD:${COMP_WORDS[1]}:$option in
-	1:*) choices='run perf cpus events root doctor --help --version' ;;
+	# compare takes all that run does.
+	case $COMP_CWORD:${COMP_WORDS[1]/#compare/run}:$option in
+	1:*) choices='run compare perf cpus events root doctor --help --version' ;;
 	*:run:--cpu | *:events:--cpu | 2:cpus:*)
 		choices=$("$program" cpus | sed -nE 's/^([a-z][^ ]*)  .*/\1/p')
 		mapfile -t files < <(compgen -f -X '!*.json' -- "$word")
@@ -23,6 +24,8 @@ _softpmu() {
 	*:run:--kernel) choices='ours stock full mainline debug mainline-ours mainline-stock' ;;
 	2:root:*) choices=add ;;
 	*:root:*) [[ $word != -* ]] || choices='--root --mirror --help' ;;
+	*:run:--clock) choices='host model' ;;
+	*:run:--metric) choices='cycles instructions cache-misses mispredicts' ;;
 	*:run:--boot) choices='el1 vhe nvhe' ;;
 	*:run:--inject) choices=$("$program" run --help | sed -n 's/.*Provoke IBS faults://p' | tr -d ,) ;;
 	*:run:* | *:events:* | *:doctor:*)

@@ -13,6 +13,9 @@
 #include <thread>
 
 namespace softpmu::testing {
+
+constexpr const char* kStarved = "softpmu: the host had too few free cores";
+
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
@@ -65,9 +68,14 @@ void Process::wait_for_output(const std::string& text) const {
 Result Process::wait() {
   int status = 0;
   check(waitpid(std::exchange(pid_, -1), &status, 0), "waitpid");
-  return {.status = shell_status(status),
-          .out = read_file(path_of(out_)),
-          .err = read_file(path_of(err_))};
+  Result result{.status = shell_status(status),
+                .out = read_file(path_of(out_)),
+                .err = read_file(path_of(err_))};
+  for (size_t line = 0; (line = result.err.find(kStarved)) != std::string::npos;) {
+    result.was_starved = true;
+    result.err.erase(line, result.err.find('\n', line) + 1 - line);
+  }
+  return result;
 }
 
 Result run(const Words& command, const std::string& input) {

@@ -21,6 +21,8 @@ struct Result {
   int status = -1;
   std::string out;
   std::string err;
+  /// softpmu said so, as it may in any run on a busy host. That line is left out of `err`.
+  bool was_starved = false;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Result& result);

@@ -144,11 +144,7 @@ Json parse_document(std::string_view text) {
   try {
     return Json::parse(text, watch);
   } catch (const Json::exception& error) {
-    // Without the library's code, in brackets, or the raw bytes that it last read.
-    std::string_view reason = error.what();
-    reason.remove_prefix(reason.find("] ") + 2);
-    throw std::runtime_error(
-        fmt::format("it is not JSON: {}", reason.substr(0, reason.find("; last read"))));
+    throw std::runtime_error("it is not JSON: " + reason_of_json_error(error.what()));
   }
 }
 
@@ -357,6 +353,11 @@ std::string member_text(const std::string& name, const Json& value) {
 }
 
 }  // namespace
+
+std::string reason_of_json_error(std::string_view what) {
+  what.remove_prefix(what.find("] ") + 2);
+  return std::string(what.substr(0, what.find("; last read")));
+}
 
 Preset parse_preset(std::string_view text, std::span<const Preset> built_in,
                     std::string_view default_name) {

@@ -20,4 +20,8 @@ Preset parse_preset(std::string_view text, std::span<const Preset> built_in,
 /// With every key and no base.
 std::string preset_json(const Preset& preset);
 
+/// What the JSON library's exception says, without its code in brackets or the bytes that it last
+/// read.
+std::string reason_of_json_error(std::string_view what);
+
 }  // namespace softpmu

@@ -73,6 +73,14 @@ Boot parse_boot(const std::string& text) {
   return mode->second;
 }
 
+GuestClock parse_clock(const std::string& text) {
+  const std::string name = lower_case(text);
+  if (name != "host" && name != "model") {
+    throw CLI::ValidationError("--clock", fmt::format("'{}' is not host or model", text));
+  }
+  return name == "host" ? GuestClock::Host : GuestClock::Model;
+}
+
 std::vector<uint32_t> parse_branch_records(const std::string& text) {
   std::vector<uint32_t> counts;
   for (const std::string_view word : split(text, ',')) {
@@ -179,7 +187,13 @@ void add_run_options(CLI::App& run, RunOptions& options) {
          "--replay", [&options](Text file) { options.replay = file; },
          "Present the file's register images as IBS samples")
       ->type_name("FILE");
-  run.add_option("--seed", options.model.seed, "Fixes the model's random choices (1)")
+  run.add_option_function<std::string>(
+         "--clock", [&options](Text name) { options.clock = parse_clock(name); },
+         fmt::format("What the guest's time follows: host, or model for runs that repeat ({})",
+                     run.get_name() == "run" ? "host" : "model"))
+      ->type_name("CLOCK");
+  run.add_option("--seed", options.model.seed,
+                 "Fixes the model's random choices, and on its clock the guest's (1)")
       ->type_name("N")
       ->transform(whole_number(0, UINT32_MAX));
   run.add_option("--skid", options.model.skid, "The longest delay of a sample's interrupt (64)")
@@ -206,11 +220,70 @@ void add_run_options(CLI::App& run, RunOptions& options) {
       ->type_name("SOCKET");
   run.add_flag("--dry-run", options.dry_run, "Print what would be run, and stop");
   run.add_flag("--verbose", options.verbose, "Show the launch plan and the guest's console");
-  run.footer(
+}
+
+CLI::App* add_run_command(CLI::App& app, std::string& cpu, RunOptions& options) {
+  CLI::App* run = app.add_subcommand("run", "Run a command on a modelled processor");
+  add_cpu_option(*run, cpu);
+  add_run_options(*run, options);
+  run->footer(
       "Put the command after the options and '--':\n"
       "  softpmu run -- perf mem record ./a.out\n\n"
       "The exit status is the command's, or 124 for a time-out, or 125 if softpmu or the\n"
       "guest's kernel failed.");
+  return run;
+}
+
+CLI::App* add_compare_command(CLI::App& app, std::string& cpu, CommandLine& line) {
+  using Text = const std::string&;
+  CompareOptions& options = line.compare;
+  CLI::App* compare =
+      app.add_subcommand("compare", "Say how much slower one command is than another");
+  compare->add_option("COMMAND", options.commands, "OLD and NEW, for sh; or one, to measure it")
+      ->type_name("");
+  compare->add_option("-n,--command-name", options.names, "Call a command this; once for each")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  compare->option_defaults()->take_last();
+  compare
+      ->add_option_function<std::string>(
+          "--fail-above", [&options](Text limit) { options.limit = parse_limit(limit); },
+          "Give status 1 if the metric grew by more, beyond the spread")
+      ->type_name("PERCENT");
+  compare
+      ->add_option_function<std::string>(
+          "--metric", [&options](Text name) { options.metric = parse_metric(name); },
+          fmt::format("{}; add :u or :k for one mode (cycles)", fmt::join(kCountNames, ", ")))
+      ->type_name("COUNT");
+  compare->add_option("-r,--runs", options.runs, "How many seeds for each command (6)")
+      ->type_name("N")
+      ->transform(whole_number(kLeastRuns, kMostRuns));
+  compare
+      ->add_option("-w,--warmup", options.warmups,
+                   "Run the command this often first, in each guest (0)")
+      ->type_name("N")
+      ->transform(whole_number(0, kMostRuns));
+  compare->add_option("-p,--prepare", options.prepare, "Run this before each run, uncounted")
+      ->type_name("COMMAND");
+  compare->add_option("-j,--jobs", options.jobs, "How many guests run at once (one for each core)")
+      ->type_name("N")
+      ->transform(whole_number(1, kMostRuns));
+  compare
+      ->add_option("--json,--export-json", options.json,
+                   "Save the results; the file can later stand for OLD")
+      ->type_name("FILE");
+  compare
+      ->add_option("--markdown,--export-markdown", options.markdown,
+                   "Write the tables for a pull request")
+      ->type_name("FILE");
+  add_cpu_option(*compare, cpu);
+  add_run_options(*compare, line.run);
+  compare->footer(
+      "Quote each command:\n"
+      "  softpmu compare --fail-above 1% './old input' './new input'\n\n"
+      "The exit status is 1 if NEW is past the limit, 2 if a command failed or timed out,\n"
+      "and 125 if softpmu failed.");
+  return compare;
 }
 
 CLI::App* add_root_command(CLI::App& app, RootOptions& options) {
@@ -239,10 +312,9 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
   CLI::App app("Hardware-assisted sampling for perf, on a machine with no PMU.", "softpmu");
   bool version = false;
   app.add_flag("--version", version, "Print the versions of all the parts");
-  CLI::App* run = app.add_subcommand("run", "Run a command on a modelled processor");
   std::string cpu = "zen4";
-  add_cpu_option(*run, cpu);
-  add_run_options(*run, line.run);
+  const CLI::App* run = add_run_command(app, cpu, line.run);
+  const CLI::App* compare = add_compare_command(app, cpu, line);
   app.add_subcommand("perf", "Run the matching perf on the host, to read a recording");
   CLI::App* cpus = app.add_subcommand("cpus", "List the processors, or print one in full");
   const CLI::Option* one_cpu =
@@ -269,13 +341,20 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
     line.help = app.help();
     return line;
   } catch (const CLI::ExtrasError&) {
-    throw std::runtime_error(fmt::format("unexpected '{}'; see 'softpmu {}--help'{}",
-                                         app.remaining(true).at(0), run->parsed() ? "run " : "",
-                                         run->parsed() ? ", and put the command after '--'" : ""));
+    throw std::runtime_error(
+        fmt::format("unexpected '{}'; see 'softpmu {}--help'{}", app.remaining(true).at(0),
+                    run->parsed() ? "run " : (compare->parsed() ? "compare " : ""),
+                    run->parsed() ? ", and put the command after '--'" : ""));
   }
 
   if (version) {
     line.action = Action::ShowVersion;
+  } else if (compare->parsed()) {
+    line.action = Action::Compare;
+    std::ranges::move(std::exchange(line.run.command, {}),
+                      std::back_inserter(line.compare.commands));
+    line.run.smp = compare->count("--smp") != 0 ? line.run.smp : line.run.nodes;
+    line.run.clock = compare->count("--clock") != 0 ? line.run.clock : GuestClock::Model;
   } else if (run->parsed() && !line.run.command.empty()) {
     line.action = Action::Run;
     line.run.smp = run->count("--smp") != 0 ? line.run.smp : line.run.nodes;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runner/compare/compare_options.h"
 #include "runner/plan/options.h"
 #include "runner/root/add_packages.h"
 
@@ -12,6 +13,7 @@ namespace softpmu {
 
 enum class Action {
   Run,
+  Compare,
   Perf,
   ListCpus,
   ShowCpu,
@@ -25,6 +27,7 @@ enum class Action {
 struct CommandLine {
   Action action = Action::ShowHelp;
   RunOptions run;
+  CompareOptions compare;
   RootOptions root;
   std::vector<std::string> perf_arguments;
   std::optional<std::string> kernel_config;

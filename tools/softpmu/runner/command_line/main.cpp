@@ -9,6 +9,7 @@
 #include "runner/command_line/command_line.h"
 #include "runner/command_line/doctor.h"
 #include "runner/command_line/feature_hints.h"
+#include "runner/compare/compare.h"
 #include "runner/events/event_report.h"
 #include "runner/plan/kernel.h"
 #include "runner/root/chosen_root.h"
@@ -31,6 +32,10 @@ void write_statistics(const std::string& file, const std::string& text, std::ios
   std::ofstream stream(file, mode);
   check((stream << text).flush() ? 0 : -1, fmt::format("--stats: cannot write '{}'", file));
 }
+
+constexpr const char* kStarved =
+    "the host had too few free cores for the guest's CPUs, which distorts locks and sharing; "
+    "use --clock model";
 
 int run(RunOptions options) {
   const Installation installation = Installation::of_this_program(options.cpu.architecture());
@@ -65,13 +70,13 @@ int run(RunOptions options) {
 
   Outcome outcome = run_guest(plan, options);
   const Preset& preset = options.cpu;
-  for (const std::string& line :
-       {outcome.warning, missing_feature(preset, options.command, outcome.status),
-        missing_privilege(options, outcome.status),
-        missing_from_own_root(options.root.value_or(installation.root()), options.command,
-                              outcome.status),
-        name_uncounted_events(outcome.statistics, preset, options.command,
-                              installation.event_tables())}) {
+  for (const std::string& line : {outcome.warning, std::string(outcome.was_starved ? kStarved : ""),
+                                  missing_feature(preset, options.command, outcome.status),
+                                  missing_privilege(options, outcome.status),
+                                  missing_from_own_root(options.root.value_or(installation.root()),
+                                                        options.command, outcome.status),
+                                  name_uncounted_events(outcome.statistics, preset, options.command,
+                                                        installation.event_tables())}) {
     if (!line.empty()) {
       fmt::print(stderr, "softpmu: {}\n", line);
     }
@@ -130,6 +135,8 @@ int dispatch(const CommandLine& line) {
   switch (line.action) {
     case Action::Run:
       return run(line.run);
+    case Action::Compare:
+      return compare(line.compare, line.run, run);
     case Action::Perf:
       return run_perf(line.perf_arguments, installation);
     case Action::Doctor:

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "common/channel.h"
 #include "common/files.h"
 #include "common/posix.h"
 
@@ -90,11 +91,15 @@ Kernel find_kernel(const std::string& choice, const Installation& installation) 
   return {.image = image, .modules = modules_in(directory)};
 }
 
-std::string initramfs_with(const fs::path& initramfs, const std::vector<fs::path>& modules) {
+std::string initramfs_with(const fs::path& initramfs, const std::vector<fs::path>& modules,
+                           const std::string& first_messages) {
   std::string archive = read_file(initramfs);
   for (size_t index = 0; index < modules.size(); ++index) {
     append_file(archive, fmt::format("{:02}-{}", index, modules[index].filename().string()),
                 read_file(modules[index]));
+  }
+  if (!first_messages.empty()) {
+    append_file(archive, kFirstMessages, first_messages);
   }
   return archive;
 }

@@ -19,8 +19,9 @@ struct Kernel {
 /// Throws std::runtime_error unless `choice` is a flavour, an image or a build directory.
 Kernel find_kernel(const std::string& choice, const Installation& installation);
 
-/// The bytes of the initramfs, followed by an archive of the modules.
+/// The bytes of the initramfs, followed by an archive of the modules and any first messages.
 std::string initramfs_with(const std::filesystem::path& initramfs,
-                           const std::vector<std::filesystem::path>& modules);
+                           const std::vector<std::filesystem::path>& modules,
+                           const std::string& first_messages);
 
 }  // namespace softpmu

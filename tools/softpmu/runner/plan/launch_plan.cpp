@@ -22,6 +22,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxKernelCommandLine = 2047;
+/// Linux stirs the date into its random numbers, so the model's clock has a fixed one. It is later
+/// than the user's files, about which make would otherwise complain.
+constexpr const char* kModelDate = "2036-01-01T00:00:00";
 
 std::string replace_all(std::string_view text, char from, std::string_view to) {
   std::string result;
@@ -102,6 +105,24 @@ std::string gdb_socket(const std::string& path) {
   return option_value(path);
 }
 
+uint64_t tsc_khz(const RunOptions& options, const Host& host) {
+  return options.clock == GuestClock::Model ? options.cpu.pipeline.mhz * uint64_t{1000}
+                                            : host.tsc_khz;
+}
+
+std::vector<std::string> clock_options(const RunOptions& options) {
+  if (options.clock == GuestClock::Host) {
+    return {"-accel", "tcg,thread=multi"};
+  }
+  // With ioeventfd, a device would hear of a request on another thread, at the host's pace.
+  return {"-accel",  "tcg,thread=single",
+          "-icount", "shift=0,sleep=off",
+          "-seed",   std::to_string(options.model.seed),
+          "-rtc",    fmt::format("base={},clock=vm", kModelDate),
+          "-global", "virtio-9p-pci.ioeventfd=off",
+          "-global", "virtio-serial-pci.ioeventfd=off"};
+}
+
 bool has_el2(const RunOptions& options) { return options.boot.value_or(Boot::El1) != Boot::El1; }
 
 /// The properties that patches/qemu/0014-arm-virt-caches.patch gives the machine.
@@ -133,7 +154,7 @@ std::string cpu_option(const RunOptions& options, const GuestArchitecture& archi
   if (preset.intel() != nullptr) {
     // perf's metrics take the TSC's rate from the end of an Intel processor's name.
     cpu += fmt::format(",model-id=Intel Processor ({:.19}) @ {:.2f}GHz", preset.name,
-                       static_cast<double>(host.tsc_khz) / 1e6);
+                       static_cast<double>(tsc_khz(options, host)) / 1e6);
   }
   if (options.cpu_id) {
     cpu += fmt::format(",family={},model={}", options.cpu_id->family, options.cpu_id->model);
@@ -153,7 +174,7 @@ std::string kernel_command_line(const RunOptions& options, const GuestArchitectu
   }
   if (architecture.has_tsc) {
     // The timer checks can fail on a busy host, though nothing is wrong with the timers.
-    line += fmt::format(" no_timer_check tsc=reliable tsc_early_khz={}", host.tsc_khz);
+    line += fmt::format(" no_timer_check tsc=reliable tsc_early_khz={}", tsc_khz(options, host));
   }
   if (options.gdb) {
     line += " nokaslr";
@@ -225,6 +246,9 @@ std::string plugin_option(const RunOptions& options, const Installation& install
   if (options.replay) {
     text += fmt::format(",replay=/proc/self/fd/{}", kReplayFd);
   }
+  if (options.clock == GuestClock::Model) {
+    text += ",clock=model";
+  }
   return has_el2(options) ? text + ",el2=on" : text;
 }
 
@@ -256,7 +280,7 @@ LaunchPlan make_launch_plan(const RunOptions& options, const Installation& insta
   };
 
   add("-display", "none");
-  add("-accel", "tcg,thread=multi");
+  std::ranges::copy(clock_options(options), std::back_inserter(plan.qemu));
   add("-machine", machine_option(options, architecture));
   add("-cpu", cpu_option(options, architecture, host));
   if (architecture.needs_firmware) {

@@ -18,6 +18,9 @@ constexpr uint64_t kMiB = uint64_t{1} << 20;
 /// The exception level at which an arm64 kernel is entered, and what it then makes of EL2.
 enum class Boot { El1, Vhe, Nvhe };
 
+/// What the guest's time follows.
+enum class GuestClock { Host, Model };
+
 /// What CPUID says that an x86 processor is.
 struct CpuId {
   uint32_t family;
@@ -33,6 +36,7 @@ struct RunOptions {
   std::optional<std::string> perf;
   /// Only if it is not the installation's.
   std::optional<std::string> root;
+  GuestClock clock = GuestClock::Host;
   unsigned smp = 1;
   unsigned nodes = 1;
   uint32_t user = 0;
@@ -40,6 +44,8 @@ struct RunOptions {
   uint64_t memory = 2048 * kMiB;
   ModelOptions model;
   std::vector<std::string> writable;
+  /// The working directory only seems writable. `softpmu compare` sets it.
+  bool throws_writes_away = false;
   std::optional<double> timeout;
   std::optional<std::string> stats;
   std::optional<std::string> gdb;

@@ -52,7 +52,7 @@ std::vector<Share> plan_shares(const RunOptions& options, const Installation& in
   for (const std::string& directory : host.scratch_directories) {
     wanted[directory] = Writes::ThrownAway;
   }
-  wanted[host.directory] = Writes::Kept;
+  wanted[host.directory] = options.throws_writes_away ? Writes::ThrownAway : Writes::Kept;
   if (host.build_id_cache) {
     wanted[*host.build_id_cache] = Writes::Kept;
   }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/session/origin.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <random>
@@ -49,12 +49,35 @@ std::string kernel_items(const std::string& kernel, const Installation& installa
          item_if_present("vdso", saved / "vdso");
 }
 
+std::string next_run_id(auto&& random) {
+  const uint32_t high = random();
+  return fmt::format("{:08x}{:04x}", high, random() & 0xffff);
+}
+
+/// Linux stirs its host name into its random numbers, so the same run must get the same name. But
+/// one that has JIT maps near the run, or near a file that it names, belongs to an earlier
+/// recording.
+std::string repeatable_run_id(const RunOptions& options) {
+  std::mt19937 random(options.model.seed +
+                      std::hash<std::string>{}(fmt::format("{}", fmt::join(options.command, " "))));
+  for (;;) {
+    std::string id = next_run_id(random);
+    const auto has_maps = [&id](const std::string& word) {
+      std::error_code error;
+      return fs::is_directory(find_jit_maps(id, word), error);
+    };
+    if (std::ranges::none_of(options.command, has_maps)) {
+      return id;
+    }
+  }
+}
+
 }  // namespace
 
 void ask_for_identity(Request& request, const RunOptions& options, const Installation& installation,
                       const Host& host) {
-  std::random_device entropy;
-  request.run_id = fmt::format("{:08x}{:04x}", entropy(), entropy() & 0xffff);
+  request.run_id = options.clock == GuestClock::Model ? repeatable_run_id(options)
+                                                      : next_run_id(std::random_device());
   if (host.build_id_cache) {
     request.kernel_store = kernel_store(*host.build_id_cache);
   }

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <thread>
 
 #include "common/files.h"
@@ -51,8 +52,10 @@ struct Redirection {
 
 }  // namespace
 
-QemuProcess::QemuProcess(const LaunchPlan& plan) : statistics_(memory_file("statistics", "")) {
-  const Fd initramfs = memory_file("initramfs", initramfs_with(plan.initramfs, plan.modules));
+QemuProcess::QemuProcess(const LaunchPlan& plan, const std::string& first_messages)
+    : statistics_(memory_file("statistics", "")) {
+  const Fd initramfs =
+      memory_file("initramfs", initramfs_with(plan.initramfs, plan.modules, first_messages));
   const Fd preset = memory_file("preset", preset_json(plan.preset));
   const Fd replay = memory_file("replay", plan.replay);
   FdPair channel = make_socket_pair();
@@ -74,6 +77,23 @@ QemuProcess::QemuProcess(const LaunchPlan& plan) : statistics_(memory_file("stat
   }
   channel_ = std::move(channel.read_end);
   console_ = std::move(console.read_end);
+}
+
+bool QemuProcess::is_starved() const {
+  constexpr double kLeastWaitNanoseconds = 0.5e9;
+  constexpr double kLeastShare = 0.1;
+  double all_running = 0;
+  double all_waiting = 0;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator thread("/proc/" + std::to_string(pid_) + "/task", gone);
+       thread != std::filesystem::directory_iterator(); thread.increment(gone)) {
+    double running = 0;
+    double waiting = 0;
+    std::ifstream(thread->path() / "schedstat") >> running >> waiting;
+    all_running += running;
+    all_waiting += waiting;
+  }
+  return all_waiting > std::max(kLeastWaitNanoseconds, kLeastShare * all_running);
 }
 
 int QemuProcess::stop() {

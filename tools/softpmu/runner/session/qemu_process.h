@@ -14,7 +14,7 @@ namespace softpmu {
 /// A running QEMU, which outlives neither this object nor, even on SIGKILL, this process.
 class QemuProcess {
  public:
-  explicit QemuProcess(const LaunchPlan& plan);
+  QemuProcess(const LaunchPlan& plan, const std::string& first_messages);
   QemuProcess(const QemuProcess&) = delete;
   QemuProcess& operator=(const QemuProcess&) = delete;
   ~QemuProcess() { stop(); }
@@ -22,6 +22,9 @@ class QemuProcess {
   Fd take_channel() { return std::move(channel_); }
   /// Carries the guest's console and QEMU's own messages, and ends when QEMU does.
   [[nodiscard]] int console() const { return console_.get(); }
+
+  /// Whether its threads have spent much of their time waiting for a core of the host.
+  [[nodiscard]] bool is_starved() const;
 
   /// Ends QEMU, by force if it does not go promptly, and returns its status from wait().
   int stop();

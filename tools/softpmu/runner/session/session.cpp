@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "common/files.h"
 #include "runner/host/terminal.h"
 #include "runner/session/console_log.h"
 #include "runner/session/jit_maps.h"
@@ -27,6 +28,7 @@ constexpr std::chrono::seconds kGracePeriod{10};
 /// timeout(1) signals its child and then its process group, which is one request made twice.
 constexpr std::chrono::seconds kSameRequest{1};
 constexpr int kForegroundCheckMilliseconds = 200;
+constexpr size_t kMostFirstInput = 4 * kMiB;
 
 /// One that the caller ignores, as nohup does, stays ignored.
 std::vector<int> signals_to_catch(bool with_terminal) {
@@ -41,6 +43,29 @@ std::vector<int> signals_to_catch(bool with_terminal) {
   return signals;
 }
 
+struct FirstMessages {
+  std::string bytes;
+  bool end_the_input = false;
+};
+
+/// The request, and whatever input is at hand already.
+FirstMessages first_messages(const Request& request) {
+  const Fd file = memory_file("first messages", "");
+  Channel channel(Fd(dup(file.get())));
+  channel.send(request);
+  FirstMessages first;
+  pollfd input{isatty(STDIN_FILENO) != 0 ? -1 : STDIN_FILENO, POLLIN, 0};
+  for (size_t size = 0;
+       size <= kMostFirstInput && !first.end_the_input && poll(&input, 1, 0) > 0;) {
+    const std::string bytes = read_some(STDIN_FILENO);
+    channel.send(MessageType::Input, bytes);
+    size += bytes.size();
+    first.end_the_input = bytes.empty();
+  }
+  first.bytes = read_file(path_of(file));
+  return first;
+}
+
 class Session {
  public:
   Session(const LaunchPlan& plan, const RunOptions& options)
@@ -49,7 +74,8 @@ class Session {
         wants_terminal_(!request_.window_size.empty()),
         jit_maps_(request_),
         signals_(catch_signals(signals_to_catch(wants_terminal_))),
-        qemu_(plan),
+        first_(options.clock == GuestClock::Model ? first_messages(request_) : FirstMessages{}),
+        qemu_(plan, first_.bytes),
         channel_(qemu_.take_channel()) {
     if (options.timeout) {
       deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(
@@ -66,6 +92,8 @@ class Session {
       wait_and_relay();
       handle_messages();
     }
+    outcome_.was_starved =
+        options_.clock == GuestClock::Host && options_.smp > 1 && qemu_.is_starved();
     qemu_.stop();
     if (timed_out_ && (outcome_.problem.empty() || !console_.first_fault())) {
       outcome_.status = kTimedOut;
@@ -77,7 +105,7 @@ class Session {
                         kGracePeriod.count());
       }
     }
-    outcome_.warning = jit_maps_.save_beside_recordings();
+    outcome_.warning = options_.throws_writes_away ? "" : jit_maps_.save_beside_recordings();
     outcome_.statistics = qemu_.statistics();
     return outcome_;
   }
@@ -133,10 +161,12 @@ class Session {
     switch (message.type) {
       case MessageType::Ready:
         started_ = true;
-        channel_.send(request_);
+        if (first_.bytes.empty()) {
+          channel_.send(request_);
+        }
         break;
       case MessageType::InputWanted:
-        input_wanted_ = true;
+        input_wanted_ = !first_.end_the_input;
         break;
       case MessageType::JitMap:
         jit_maps_.receive(message.payload);
@@ -268,6 +298,7 @@ class Session {
   bool wants_terminal_;
   JitMapKeeper jit_maps_;
   Fd signals_;
+  FirstMessages first_;
   QemuProcess qemu_;
   Channel channel_;
   ConsoleLog console_;

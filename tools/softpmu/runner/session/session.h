@@ -16,6 +16,8 @@ struct Outcome {
   std::string console;
   /// What went wrong without changing the status, if anything did.
   std::string warning;
+  /// The host kept some of the guest's CPUs waiting while others ran.
+  bool was_starved = false;
   std::string statistics;
 };
 

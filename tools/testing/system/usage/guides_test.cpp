@@ -79,6 +79,13 @@ INSTANTIATE_TEST_SUITE_P(On, OptimisingGuide, ::testing::Values("x86_64", "arm64
 
 using SlowGuide = Guide;
 
+TEST_F(SlowGuide, ASlowerPullRequestFailsAndNamesItsFunction) {
+  EXPECT_THAT([] { follow("6-slower-pull-request.sh"); },
+              ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("status 1\n")));
+  EXPECT_THAT(read_file("slower.md"),
+              ContainsRegex(R"(\| \+[0-9,]+ \| <code>[^ ]* sum</code>.*FAILED)"));
+}
+
 TEST_F(SlowGuide, APatchToMainlineChangesTheSamples) {
   const std::string tree = lines_of(read_file(BUILD_DIR "/sources/mainline-source")).at(0);
   output_of({"rsync", "-a", "--link-dest=" + tree, tree + "/", "linux"});
