@@ -19,6 +19,9 @@ constexpr uint64_t kVectorLoadTicks = 2 * kCycle;
 constexpr uint64_t kFlushTicks = kCycle;
 constexpr uint64_t kRecoveryTicks = 3 * kCycle;
 
+/// A line that comes back within this time is one that cores are fighting over.
+constexpr uint64_t kContendedTicks = 2000 * kCycle;
+
 /// Unlike std::max(), it takes values, which the compiler can then keep in registers.
 constexpr uint64_t later(uint64_t first, uint64_t second) {
   return first > second ? first : second;
@@ -91,6 +94,12 @@ inline void Timing::wait_for_data(MissQueue::Arrival data, Passing& op) {
   op.start = later(op.start, data.time);
 }
 
+bool Timing::was_stolen(const Fill& fill, const Passing& op) const {
+  const uint64_t last_had = misses_.arrival_of(fill.line).time;
+  return fill.kind == Fill::Kind::Load && was_modified(fill.level) && last_had != 0 &&
+         op.retire < last_had + kContendedTicks;
+}
+
 void Timing::run_fills(size_t index, Passing& op) {
   for (; timed_fills_ < fills_.size() && fills_[timed_fills_].instruction <= index;
        ++timed_fills_) {
@@ -101,7 +110,8 @@ void Timing::run_fills(size_t index, Passing& op) {
       wait_for_data({translated + hit, Level::L1}, op);
       continue;
     }
-    const auto [start, arrival] = misses_.send(fill, op.dispatch, translated);
+    const auto [start, arrival] = misses_.send(
+        fill, op.dispatch, was_stolen(fill, op) ? later(translated, op.retire) : translated);
     if (fill.kind == Fill::Kind::Load || fill.level == Level::Io) {
       wait_for_data(arrival, op);
     } else if (fill.kind != Fill::Kind::HardwarePrefetch) {

@@ -117,6 +117,9 @@ class Timing {
   /// Returns how long retirement waits for a load that hits.
   uint64_t run_access(const Link& link, size_t index, Passing& op);
   void run_fills(size_t index, Passing& op);
+  /// Whether another core wrote the line while this one was using it. A load that ran early would
+  /// have a stale value, so it runs again once all that is older has retired.
+  [[nodiscard]] bool was_stolen(const Fill& fill, const Passing& op) const;
   void wait_for_data(MissQueue::Arrival data, Passing& op);
   void count_arithmetic(const Summary& summary, size_t end);
   void start_detail();

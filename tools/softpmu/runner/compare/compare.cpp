@@ -44,6 +44,13 @@ void check_writable(const char* option, const std::optional<std::string>& file) 
   }
 }
 
+bool is_same_file(const std::optional<std::string>& one, const std::optional<std::string>& other) {
+  std::error_code not_a_path;
+  return one && other &&
+         fs::weakly_canonical(fs::absolute(*one), not_a_path) ==
+             fs::weakly_canonical(fs::absolute(*other), not_a_path);
+}
+
 void check_options(const CompareOptions& options, const RunOptions& machine) {
   const size_t commands = options.commands.size();
   require(commands == 1 || commands == 2,
@@ -60,8 +67,11 @@ void check_options(const CompareOptions& options, const RunOptions& machine) {
   require(machine.clock == GuestClock::Model, "compare always uses --clock model");
   require(!machine.gdb && !machine.stats,
           "--gdb and --stats are for one guest, and compare runs many");
-  require(!options.json || options.json != options.markdown,
-          "--json and --markdown name the same file");
+  require(fs::current_path() != "/",
+          "compare cannot throw away the writes to /; run it in another directory");
+  require(!is_same_file(options.markdown, options.json) &&
+              !is_same_file(options.markdown, options.commands.front()),
+          "--markdown would overwrite the JSON");
   check_writable("--json", options.json);
   check_writable("--markdown", options.markdown);
 }
@@ -80,9 +90,16 @@ Measurement read_saved(const std::string& file, const Comparison& now) {
   }
 }
 
+/// A full disk must not cost the user the run that the file held.
 void save(const std::optional<std::string>& file, const std::string& text) {
-  if (file) {
-    check((std::ofstream(*file) << text).flush() ? 0 : -1, fmt::format("cannot write '{}'", *file));
+  if (!file) {
+    return;
+  }
+  const bool replaces = fs::is_regular_file(fs::symlink_status(*file));
+  const std::string draft = replaces ? fmt::format("{}.{}", *file, getpid()) : *file;
+  check((std::ofstream(draft) << text).flush() ? 0 : -1, fmt::format("cannot write '{}'", draft));
+  if (replaces) {
+    fs::rename(draft, *file);
   }
 }
 
@@ -96,8 +113,7 @@ int compare(const CompareOptions& options, const RunOptions& machine, const RunG
   const Installation installation = Installation::of_this_program(machine.cpu.architecture());
   Comparison comparison{.machine = machine,
                         .versions = installation.versions(),
-                        .metric = options.metric,
-                        .limit = options.limit,
+                        .options = options,
                         .before = {},
                         .after = {}};
   const bool is_saved = names_saved_run(options.commands.front());
@@ -123,6 +139,7 @@ int compare(const CompareOptions& options, const RunOptions& machine, const RunG
   comparison.after = sides.back();
 
   fmt::print("{}", terminal_report(comparison));
+  std::fflush(stdout);  // a file may be /dev/stdout
   save(options.json, saved_json(comparison));
   save(options.markdown, markdown_report(comparison));
   return comparison.is_past_limit() ? kPastLimit : 0;

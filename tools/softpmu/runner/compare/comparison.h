@@ -14,18 +14,18 @@ struct Comparison {
   RunOptions machine;
   /// Of softpmu's parts.
   std::string versions;
-  Metric metric;
-  std::optional<double> limit;
+  CompareOptions options;
   /// Absent if one command was only measured.
   std::optional<Measurement> before;
   Measurement after;
 
   [[nodiscard]] bool is_past_limit() const {
-    return before && limit && change_in(metric, *before, after).is_surely_above(*limit);
+    return before && options.limit &&
+           change_in(options.metric, *before, after).is_surely_above(*options.limit);
   }
   /// A saved profile is of no use if it sampled another metric.
   [[nodiscard]] bool has_both_profiles() const {
-    return before && before->profile.metric.name() == metric.name();
+    return before && before->profile.metric.name() == options.metric.name();
   }
 };
 

@@ -74,15 +74,16 @@ uint64_t period_for(const Measurement& measurement, Metric metric) {
   return static_cast<uint64_t>(std::max(least, mean_of(measurement, metric).value / kSamples)) | 1;
 }
 
-/// From the lines of `perf stat -x,`, which are "COUNT,UNIT,EVENT,TIME,PERCENT OF THE TIME,...".
+/// From the lines of `perf stat`, which are "COUNT;UNIT;EVENT;TIME;PERCENT OF THE TIME;...". The
+/// last of those has the locale's decimal sign.
 uint64_t count_in(const std::string& text, Metric metric) {
   for (const std::string_view line : split(text, '\n')) {
-    const std::vector<std::string_view> fields = split(line, ',');
+    const std::vector<std::string_view> fields = split(line, ';');
     if (fields.size() < 5 || fields[2] != metric.event()) {
       continue;
     }
     const std::optional<uint64_t> count = parse_number<uint64_t>(fields[0]);
-    if (!count || fields[4] != "100.00") {
+    if (!count || !fields[4].starts_with("100")) {
       throw std::runtime_error(
           fmt::format("{} had no counter for a part of the run; compare needs six that the command "
                       "does not use",
@@ -136,7 +137,7 @@ RunOptions counting_guest(const std::string& command, unsigned number,
                   {Metric{count, Mode::User}.event(), Metric{count, Mode::Kernel}.event()});
   }
   RunOptions guest =
-      guest_with({"perf", "stat", "-x,", "-e", fmt::format("{}", fmt::join(events, ","))}, "cat",
+      guest_with({"perf", "stat", "-x;", "-e", fmt::format("{}", fmt::join(events, ","))}, "cat",
                  command, options, machine);
   guest.model.seed += number;
   return guest;

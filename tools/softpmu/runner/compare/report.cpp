@@ -115,13 +115,13 @@ std::string functions(const Comparison& comparison, const Measurement& before, c
     return "No function changed by enough for sampling to show it.\n";
   }
   return fmt::format("Where the {} changed most, by one sampled run of each:\n\n{}",
-                     comparison.metric.name(), style.lay_out(table));
+                     comparison.options.metric.name(), style.lay_out(table));
 }
 
 std::string verdict(const Comparison& comparison, const Measurement& before) {
-  const Change change = change_in(comparison.metric, before, comparison.after);
+  const Change change = change_in(comparison.options.metric, before, comparison.after);
   const std::optional<Estimate> growth = change.in_percent();
-  std::string text = comparison.metric.name();
+  std::string text = comparison.options.metric.name();
   if (!growth) {
     text += " grew from 0";
   } else if (std::abs(growth->value) <= growth->margin) {
@@ -131,15 +131,15 @@ std::string verdict(const Comparison& comparison, const Measurement& before) {
     text += fmt::format(" {} by {} ± {}", growth->value > 0 ? "grew" : "fell",
                         percent(std::abs(growth->value)), percent(growth->margin));
   }
-  if (!comparison.limit) {
+  if (!comparison.options.limit) {
     return fmt::format("The {}.\n", text);
   }
   if (comparison.is_past_limit()) {
-    return fmt::format("FAILED: {}, and the limit is {:g}%.\n", text, *comparison.limit);
+    return fmt::format("FAILED: {}, and the limit is {:g}%.\n", text, *comparison.options.limit);
   }
-  const bool is_unsure = !growth || growth->value + growth->margin > *comparison.limit;
+  const bool is_unsure = !growth || growth->value + growth->margin > *comparison.options.limit;
   return fmt::format(
-      "Passed: {}, and the limit is {:g}%.{}\n", text, *comparison.limit,
+      "Passed: {}, and the limit is {:g}%.{}\n", text, *comparison.options.limit,
       is_unsure ? " The interval spans the limit; more --runs would narrow it." : "");
 }
 

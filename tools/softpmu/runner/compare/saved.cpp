@@ -21,11 +21,16 @@ Json surroundings_of(const Comparison& comparison) {
   return {{"versions", comparison.versions},
           {"kernel", machine.kernel},
           {"append", machine.append},
+          {"perf", machine.perf.value_or("")},
+          {"root", machine.root.value_or("")},
+          {"boot", machine.boot.value_or(Boot::El1)},
           {"smp", machine.smp},
           {"nodes", machine.nodes},
           {"memory", machine.memory},
           {"user", machine.user},
-          {"prefetch", machine.model.prefetch}};
+          {"prefetch", machine.model.prefetch},
+          {"warmup", comparison.options.warmups},
+          {"prepare", comparison.options.prepare}};
 }
 
 Json json_of(const Measurement& measurement) {
@@ -131,11 +136,12 @@ void check_comparable(const Json& document, const Preset& preset) {
 }  // namespace
 
 std::string saved_json(const Comparison& comparison) {
-  Json document{{"format", kFormat},
-                {"model_version", kModelVersion},
-                {"metric", comparison.metric.name()},
-                {"fail_above_percent", comparison.limit ? Json(*comparison.limit) : Json()},
-                {"failed", comparison.is_past_limit()}};
+  Json document{
+      {"format", kFormat},
+      {"model_version", kModelVersion},
+      {"metric", comparison.options.metric.name()},
+      {"fail_above_percent", comparison.options.limit ? Json(*comparison.options.limit) : Json()},
+      {"failed", comparison.is_past_limit()}};
   if (comparison.before) {
     add_changes(comparison, *comparison.before, document);
     document["old"] = json_of(*comparison.before);

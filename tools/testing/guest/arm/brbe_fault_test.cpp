@@ -49,7 +49,7 @@ TEST(BrbeFault, AnOverflowFreezesBeforeTheHandlerRuns) {
   const Branches branches = branches_of(PerfEvent(branch_event(kAnyKernel, 5003)).record([] {
     std::mt19937 random(1);
     for (int turn = 0; turn < 2000; ++turn) {
-      syscall(random() % 2 == 0 ? SYS_getppid : SYS_getuid);
+      syscall(std::array{SYS_getppid, SYS_getuid}[random() % 2]);  // with no branch to learn from
     }
   }));
   EXPECT_GT(std::ranges::count_if(branches, [](auto each) { return each.cycles != 0; }), 500);
@@ -271,7 +271,7 @@ TEST(BrbeFault, AnInterruptThatLosesNothingKeepsTheHistory) {
   // 64 branches take about a third of the interrupter's period.
   const Samples samples = PerfEvent(attr).record([] {
     for (int turn = 0; turn < 300'000; ++turn) {
-      asm volatile(".rept 24; nop; .endr");
+      asm volatile(".rept 120; nop; .endr");
     }
   });
   ASSERT_GT(samples.size(), 150U);

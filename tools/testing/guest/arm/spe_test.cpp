@@ -119,7 +119,8 @@ TEST(Spe, EventsAndLatencyFilterTogether) {
   const SpeRecords misses = SpeEvent(attr).record(mixed_work);
   EXPECT_GT(std::ranges::count(misses, chase_load, &SpeRecord::pc), 20);
   attr.config2 = 4000;
-  EXPECT_EQ(SpeEvent(attr).record(mixed_work).size(), 0U);
+  const SpeRecords slow_misses = SpeEvent(attr).record(mixed_work);
+  EXPECT_THAT(slow_misses, Each(Field(&SpeRecord::total_latency, ::testing::Ge(4000U))));
   attr.config1 = 0;
   attr.config2 = 15;
   const SpeRecords slow = SpeEvent(attr).record(mixed_work);

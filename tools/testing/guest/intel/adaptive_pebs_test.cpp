@@ -136,7 +136,7 @@ TEST_F(SplitLatency, AStoreHasItsLevelAndLatency) {
     std::map<unsigned, std::vector<uint32_t>> weights;
     for (const Sample& sample : PerfEvent(pebs(kStoreLatency, 211, kTimedFields)).record([&] {
            for (size_t store = 0; store < 60'000; ++store) {
-             *static_cast<volatile char*>(mapping.data() + store * stride) = 1;
+             *static_cast<volatile char*>(mapping.data() + store * stride % (32 * k2M)) = 1;
            }
          })) {
       EXPECT_EQ(sample.data_src.mem_op, PERF_MEM_OP_STORE);
@@ -149,7 +149,8 @@ TEST_F(SplitLatency, AStoreHasItsLevelAndLatency) {
   using ::testing::AllOf, ::testing::Each, ::testing::Gt, ::testing::Lt, ::testing::SizeIs;
   EXPECT_THAT(weights_by_level(0)[PERF_MEM_LVLNUM_L1], AllOf(SizeIs(Gt(40)), Each(Lt(50))));
   std::fill_n(mapping.data(), 32 * k2M, 1);  // leaves only the last lines in the caches
-  EXPECT_THAT(weights_by_level(448)[PERF_MEM_LVLNUM_RAM], AllOf(SizeIs(Gt(40)), Each(Gt(128))));
+  EXPECT_THAT(weights_by_level(k4K + 64)[PERF_MEM_LVLNUM_RAM],
+              AllOf(SizeIs(Gt(40)), Each(Gt(128))));
 }
 
 }  // namespace

@@ -49,12 +49,17 @@ inline perf_event_attr every_nth_instruction(uint64_t count, uint64_t sample_typ
   return pebs(kExactInstructions, has_split_latency() ? count - 1 : count, sample_type);
 }
 
-/// Counts instructions, or all but. On Ice Lake one of two such events would take the fixed
-/// counter, whose records come an instruction sooner.
+/// On Ice Lake one of two events for instructions would take the fixed counter, whose records come
+/// an instruction sooner. So there, twins count ops.
+inline bool twins_count_ops() { return has_adaptive_pebs() && !has_split_latency(); }
+
 inline uint64_t instructions_for_twins() {
   constexpr uint64_t kRetiredOps = 0x02c2;
-  return has_adaptive_pebs() && !has_split_latency() ? kRetiredOps : kInstructions;
+  return twins_count_ops() ? kRetiredOps : kInstructions;
 }
+
+/// The loop's two instructions are fused into one op.
+inline void count_two_million_for_twins() { count_down(twins_count_ops() ? 2'000'000 : 1'000'000); }
 
 inline perf_event_attr slow_loads(uint64_t cycles, uint64_t period, uint64_t sample_type = 0) {
   perf_event_attr attr = pebs(kSlowLoads, period, sample_type);

@@ -235,7 +235,7 @@ TEST_F(PebsFormat3Fault, RecordsAndSoftwareEventsShareATimeBase) {
 TEST_F(PebsFormat3Fault, ThrottlingTheFirstOfAGroupSparesTheSecondsRecords) {
   const SampleRateLimit limit(500);
   Twins twins(pebs(instructions_for_twins(), 5003, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_TIME));
-  const Samples first = twins.first.record([] { count_down(1'000'000); });
+  const Samples first = twins.first.record(count_two_million_for_twins);
   const Samples second = twins.second.drain();
   EXPECT_GT(twins.first.notices().throttles, 0U);
   // The second record of a tick throttles. Later ones differ, since a tick restarts only leaders.
@@ -247,7 +247,7 @@ TEST_F(PebsFormat3Fault, AGroupReadInsideTheDrainSeesFinalCounts) {
   perf_event_attr attr = pebs(instructions_for_twins(), 20'003, PERF_SAMPLE_READ);
   attr.read_format = PERF_FORMAT_GROUP;
   Twins twins(attr);
-  const Samples samples = twins.first.record([] { count_down(1'000'000); });
+  const Samples samples = twins.first.record(count_two_million_for_twins);
   ASSERT_NEAR(samples.size(), 100, 1);
   for (size_t index = 0; index < samples.size(); ++index) {
     for (const Reading& reading : samples[index].readings) {

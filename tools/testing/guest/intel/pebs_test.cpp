@@ -116,7 +116,7 @@ TEST_F(Pebs, StoresSayWhetherTheyHit) {
     std::map<uint64_t, size_t> counts;
     for (const Sample& sample : PerfEvent(pebs(kAllStores, 101, kMemoryFields)).record([&] {
            for (size_t store = 0; store < 30'000; ++store) {
-             *static_cast<volatile char*>(mapping.data() + store * stride) = 1;
+             *static_cast<volatile char*>(mapping.data() + store * stride % (8 * k2M)) = 1;
            }
          })) {
       if (sample.addr - reinterpret_cast<uint64_t>(mapping.data()) < 8 * k2M) {
@@ -126,7 +126,7 @@ TEST_F(Pebs, StoresSayWhetherTheyHit) {
     return counts;
   };
   EXPECT_GT(sources(0)[0x1e05080144], 100U);
-  EXPECT_GT(sources(448)[0x1e05080184], 100U);
+  EXPECT_GT(sources(k4K + 64)[0x1e05080184], 100U) << "too long a stride for the prefetcher";
 }
 
 TEST_F(Pebs, SamplesTimesPeriodIsTheCount) {
@@ -145,7 +145,7 @@ using PebsFormat3 = Pebs;
 
 TEST_F(PebsFormat3, EventsThatOverflowTogetherEachGetTheirSample) {
   Twins twins(pebs(instructions_for_twins(), 20'003));
-  EXPECT_NEAR(twins.first.record([] { count_down(1'000'000); }).size(), 100, 1);
+  EXPECT_NEAR(twins.first.record(count_two_million_for_twins).size(), 100, 1);
   EXPECT_NEAR(twins.second.drain().size(), 100, 1);
   EXPECT_EQ(twins.first.notices().lost_samples + twins.second.notices().lost_samples, 0U);
 }

@@ -11,6 +11,10 @@
 namespace softpmu::testing {
 namespace {
 
+/// Still longer than the way into a cold handler. Otherwise the next overflow could come before
+/// Linux has unmasked Intel's interrupt, and the samples would stop.
+constexpr uint64_t kShortPeriod = 10'007;
+
 class Lbr : public ::testing::Test {
  protected:
   void TearDown() override { expect_clean_log(); }
@@ -47,7 +51,7 @@ TEST_F(Lbr, EachFilterKeepsItsKinds) {
 
 TEST_F(Lbr, AUserStackHasNoKernelSource) {
   const Branches branches =
-      branches_of(PerfEvent(branch_event(kAnyUser | PERF_SAMPLE_BRANCH_TYPE_SAVE, 5003))
+      branches_of(PerfEvent(branch_event(kAnyUser | PERF_SAMPLE_BRANCH_TYPE_SAVE, kShortPeriod))
                       .record(walk_and_call_the_kernel));
   EXPECT_GT(branches.size(), 1000U);
   for (const perf_branch_entry& entry : branches) {
@@ -57,9 +61,10 @@ TEST_F(Lbr, AUserStackHasNoKernelSource) {
 
 TEST_F(Lbr, SystemCallsAndTheirReturnsAreRecorded) {
   std::set<unsigned> crossings;
-  for (const perf_branch_entry& entry : branches_of(
-           PerfEvent(branch_event(kAnyUser | kAnyKernel | PERF_SAMPLE_BRANCH_TYPE_SAVE, 5003))
-               .record(walk_and_call_the_kernel))) {
+  for (const perf_branch_entry& entry :
+       branches_of(PerfEvent(branch_event(kAnyUser | kAnyKernel | PERF_SAMPLE_BRANCH_TYPE_SAVE,
+                                          kShortPeriod))
+                       .record(walk_and_call_the_kernel))) {
     if (is_kernel_address(entry.from) != is_kernel_address(entry.to)) {
       crossings.insert(entry.type);
     }
@@ -78,8 +83,8 @@ TEST_F(Lbr, NoEntryKeepsAnEarlierOnesTypeOrPrivilege) {
 }
 
 TEST_F(Lbr, AnEventWithoutAStackHasNoRoomForOne) {
-  PerfEvent with_stack(branch_event(kAnyUser, 5003));
-  perf_event_attr attr = branch_event(kAnyUser, 5003);
+  PerfEvent with_stack(branch_event(kAnyUser, kShortPeriod));
+  perf_event_attr attr = branch_event(kAnyUser, kShortPeriod);
   attr.sample_type &= ~uint64_t{PERF_SAMPLE_BRANCH_STACK};
   attr.disabled = 0;
   PerfEvent without(attr, {.group = with_stack.fd()});

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "model/presets/preset.h"
 #include "system/support/busy_host.h"
 #include "system/support/compile.h"
@@ -98,6 +100,23 @@ TEST_P(Seeds, ChooseTheLayoutAndIdleTimeIsSkipped) {
 
 INSTANTIATE_TEST_SUITE_P(On, Seeds, Values("neoverse-v3"), name_from_parameter);
 INSTANTIATE_TEST_SUITE_P(Slow, Seeds, Values("zen4"), name_from_parameter);
+
+using LateMessages = OnTheModelsClock;
+
+TEST_P(LateMessages, InputAndSignalsReachTheCommand) {
+  const std::string input(6'000'000, 'x');
+  EXPECT_EQ(run(script("wc -c"), input).out, "6000000\n");
+
+  Process waiting(
+      script("set +e; trap 'echo stopped; exit 3' TERM; echo ready; while :; do sleep 100; done"));
+  waiting.wait_for_output("ready");
+  waiting.signal_group(SIGTERM);
+  const Result result = waiting.wait();
+  EXPECT_THAT(result.out, HasSubstr("stopped"));
+  EXPECT_EQ(result.status, 3) << result;
+}
+
+INSTANTIATE_TEST_SUITE_P(On, LateMessages, Values("zen4"), name_from_parameter);
 
 constexpr const char* kNeighbours = R"(
 #define _GNU_SOURCE

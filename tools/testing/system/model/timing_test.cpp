@@ -74,11 +74,12 @@ TEST_P(TopDownShares, AddUpAndNameEachLoopsCause) {
       {"frontend_bound", "straight-line 300"},
       {"retiring", "add 200000"}};
   // Without groups, each preset has counters enough for its events to need no turns.
+  std::string options = preset().amd() != nullptr ? "-M PipelineL1" : "-M TopdownL1";
+  options += preset().intel() == nullptr ? " --metric-no-group" : "";
+  options += GetParam() == "icelake-server" ? " --metric-no-threshold" : "";
   std::string script;
   for (const auto& [cause, loop] : loops) {
-    script += fmt::format(
-        "perf stat --all-user -x, -o {} {} \"$0\" {}\n", cause,
-        preset().amd() != nullptr ? "--metric-no-group -M PipelineL1" : "-M TopdownL1", loop);
+    script += fmt::format("perf stat --all-user -x, -o {} {} \"$0\" {}\n", cause, options, loop);
   }
   script_output(script);
 
@@ -123,13 +124,15 @@ using IntelMisses = Timed;
 
 TEST_P(IntelMisses, AChaseThroughMemoryShowsInEachEvent) {
   // A cycle of lines that is larger than the L3 misses it at every step.
-  constexpr double kLines = 40960.0 * 1024 / 64;
-  constexpr double kLoads = 200'000 + kLines;
+  const uint32_t kib = 5 * preset().memory.l3.kib;
+  const double lines = kib * (1024.0 / 64);
+  const double loads = 200'000 + lines;
   script_output(R"(perf stat --all-user -x, -o counts -e LLC-loads,LLC-load-misses,l2_rqsts.miss \
-    -e cycle_activity.stalls_l3_miss,cycles "$0" chase 2048 200000 40960)");
+    -e cycle_activity.stalls_l3_miss,cycles "$0" chase 2048 200000 )" +
+                std::to_string(kib));
   const double misses = count_of("LLC-load-misses", "counts");
-  EXPECT_GT(misses, 0.9 * kLoads);
-  EXPECT_LT(misses, kLoads + kLines) << "linking the lines loads each once more";
+  EXPECT_GT(misses, 0.9 * loads);
+  EXPECT_LT(misses, loads + lines) << "linking the lines loads each once more";
   EXPECT_GE(count_of("LLC-loads", "counts"), misses);
   EXPECT_GE(count_of("l2_rqsts.miss", "counts"), misses);
   const double cycles = count_of("cycles", "counts");

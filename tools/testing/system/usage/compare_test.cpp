@@ -19,7 +19,7 @@ constexpr const char* kProgram = R"(
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { kLines = 16384 };
+enum { kLines = 65536 };
 volatile char lines[kLines][64];
 
 __attribute__((noinline)) long multiply(long product, long turns) {
@@ -74,7 +74,7 @@ class Compare : public SystemTest {
 TEST_F(Compare, CatchesTwoPercentInUserCodeAndKeepsNoWrite) {
   // mkdir fails unless each run starts from the directory as the host has it.
   const auto document =
-      expect_to_catch("./program 6130 0 0 # <b>|",
+      expect_to_catch("./program 6140 0 0 # <b>|",
                       {"--runs", "3", "--prepare", "mkdir made", "--markdown", "out.md"});
   EXPECT_EQ(document.at("functions").at(0).at("name"), "[.] multiply");
   EXPECT_FALSE(std::filesystem::exists("made"));
@@ -104,6 +104,7 @@ TEST_F(Compare, RefusesBadOptionsBeforeAnyGuestBoots) {
            {{"--runs", "2", "a", "b"}, "from 3 to 1000"},
            {{"--clock", "host", "a", "b"}, "always uses --clock model"},
            {{"--json", "nowhere/out.json", "a", "b"}, "--json: cannot write"},
+           {{"--markdown", "./old.json", "old.json", "b"}, "would overwrite"},
            {{"missing.json", "b"}, "missing.json"},
            {{"a", "new.json"}, "only for OLD"}}) {
     const Result result = compare(arguments);
@@ -115,13 +116,13 @@ TEST_F(Compare, RefusesBadOptionsBeforeAnyGuestBoots) {
 using SlowCompare = Compare;
 
 TEST_F(SlowCompare, CatchesTwoPercentThatIsOnlyInSystemCalls) {
-  const auto document = expect_to_catch("./program 6000 6000 0");
+  const auto document = expect_to_catch("./program 6000 8500 0");
   EXPECT_NEAR(growth(document, "cycles", "user"), 0, 0.7);
   EXPECT_THAT(document.at("functions").dump(), HasSubstr("[k] "));
 }
 
 TEST_F(SlowCompare, CatchesTwoPercentThatOnlyAddsCacheMisses) {
-  const auto document = expect_to_catch("./program 6000 0 9000");
+  const auto document = expect_to_catch("./program 6000 0 27000");
   EXPECT_NEAR(growth(document, "instructions", "user"), 0, 0.01);
   EXPECT_EQ(document.at("functions").at(0).at("name"), "[.] wander");
 }

@@ -28,7 +28,8 @@ Measurement measured(const std::vector<uint64_t>& values) {
 
 Comparison compared(const Measurement& before, const Measurement& after) {
   Comparison comparison{
-      .machine = {}, .versions = "", .metric = {}, .limit = 1, .before = before, .after = after};
+      .machine = {}, .versions = "", .options = {}, .before = before, .after = after};
+  comparison.options.limit = 1;
   comparison.machine.cpu = *find_preset("zen4");
   return comparison;
 }
@@ -106,7 +107,8 @@ TEST(SavedRun, IsReadAsSavedOrRefusedWithItsReason) {
   }
 
   now.machine.kernel = "stock";
-  EXPECT_THAT(parse_saved(text, now).differences, ::testing::ElementsAre("kernel"));
+  now.options.warmups = 1;
+  EXPECT_THAT(parse_saved(text, now).differences, ::testing::ElementsAre("kernel", "warmup"));
 }
 
 }  // namespace
