@@ -30,7 +30,7 @@ std::vector<Comparison> chosen_cases(const Options& options) {
     if (std::ranges::none_of(cases, [&](const Comparison& each) { return matches(each, word); })) {
       throw std::runtime_error(
           fmt::format("no case has '{}' in its name; they begin with driver, mem-record, "
-                      "branch-record, no-event, scale or boot",
+                      "branch-record, no-event, scale, clock or boot",
                       word));
     }
   }

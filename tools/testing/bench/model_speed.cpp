@@ -120,6 +120,31 @@ std::vector<Comparison> scaling(double scale) {
           {"scale/data-x10/memory-limit", "MiB", {wider, kHeap}, bound(100), 1}};
 }
 
+std::vector<Comparison> clocks(double scale) {
+  const auto on_clock = [](const char* clock, unsigned cpus, const std::string& tool,
+                           const std::vector<Program>& list) {
+    const Words command =
+        Words{kRunner, "run", "--clock", clock, "--smp", std::to_string(cpus), "--"} +
+        guest_script(tool, list);
+    return Side{{fmt::format("{}{} on {} with the {}'s clock", tool, list[0].name, cpus, clock),
+                 [=] { return time_programs(command, list); }},
+                kTotal};
+  };
+  const std::vector<Program> list = programs("zen4", scale);
+  const std::vector<Program> threads{
+      {"threads", fmt::format("{} threads {:.0f}", own_program("zen4", "workload"), 5000 * scale)}};
+  const std::string counting = "perf stat -o /dev/null ";
+  return {
+      {"clock/idle-pmu", "s", on_clock("model", 1, "", list), on_clock("host", 1, "", list), 1.1},
+      {"clock/counting", "s", on_clock("model", 1, counting, list),
+       on_clock("host", 1, counting, list), 1.1},
+      {"clock/threads/host", "s", on_clock("host", 4, "", threads),
+       on_clock("host", 1, "", threads), 2},
+      {"clock/threads/model", "s", on_clock("model", 4, "", threads),
+       on_clock("model", 1, "", threads), 2},
+      {"clock/sleep", "s", on_clock("model", 1, "", {{"sleep", "sleep 60"}}), bound(10), 1}};
+}
+
 }  // namespace
 
 std::vector<Comparison> model_speed(double scale) {
@@ -147,6 +172,7 @@ std::vector<Comparison> model_speed(double scale) {
   }
   add("no-event", "skylake", "", in_plain_qemu("skylake", programs("skylake", scale)), 1.15);
   std::ranges::move(scaling(scale), std::back_inserter(all));
+  std::ranges::move(clocks(scale), std::back_inserter(all));
   all.push_back({"boot", "s", boot("boot", kRunner), boot("boot in plain QEMU", kPlainQemu), 1.2});
   return all;
 }

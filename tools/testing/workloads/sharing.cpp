@@ -56,4 +56,13 @@ void count_side_by_side(size_t distance, uint64_t rounds) {
   done = true;
 }
 
+void start_threads(uint64_t rounds) {
+  for (; rounds > 0; --rounds) {
+    std::array<std::jthread, 4> threads;
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([] {});
+    }
+  }
+}
+
 }  // namespace softpmu::testing

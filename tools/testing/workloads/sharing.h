@@ -11,4 +11,7 @@ namespace softpmu::testing {
 /// have really run together for so many rounds, which a busy host may delay.
 void count_side_by_side(size_t distance, uint64_t rounds);
 
+/// Starts and joins four idle threads in each round, which keeps the kernel's locks busy.
+void start_threads(uint64_t rounds);
+
 }  // namespace softpmu::testing

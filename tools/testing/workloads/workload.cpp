@@ -25,6 +25,7 @@ constexpr const char* kUsage = R"(usage: workload chase PAGE_KIB STEPS KIB...
        workload descend TURNS ROUNDS (x86-64 only)
        workload avx512 (x86-64 only)
        workload share DISTANCE ROUNDS
+       workload threads ROUNDS
        workload chase-on-node NODE STEPS KIB
        workload chases STEPS KIB WAYS...
        workload prefetch LINES
@@ -80,6 +81,8 @@ bool run(const std::string& name, const std::vector<uint64_t>& numbers) {
 #endif
   } else if (name == "share" && numbers.size() == 2) {
     count_side_by_side(numbers[0], numbers[1]);
+  } else if (name == "threads" && numbers.size() == 1) {
+    start_threads(numbers[0]);
   } else if (name == "chase-on-node" && numbers.size() == 3) {
     const unsigned long nodes = 1UL << numbers[0];
     check(syscall(SYS_set_mempolicy, MPOL_BIND, &nodes, 8 * sizeof nodes), "set_mempolicy");

@@ -186,6 +186,9 @@ constexpr auto kDatedCodes = std::to_array<DatedRow>({
     {0x80c5, kIceLake, kNewest, only(IndirectMispredicts)},
     {0x0f32, kSkylake, kIceLake, only(SoftwarePrefetches)},
     {0x0f40, kNewest, kNewest, only(SoftwarePrefetches)},
+    // L2_TRANS
+    {0x01f0, kHaswell, kHaswell, l2_hits(Requester::Load) | l2_misses(Requester::Load)},
+    {0x02f0, kHaswell, kHaswell, l2_hits(Requester::Store) | l2_misses(Requester::Store)},
     // OFFCORE_REQUESTS
     {0x01b0, kHaswell, kIceLake, l2_misses(Requester::Load)},
     {0x02b0, kHaswell, kIceLake, kCodeBeyondL2},
