@@ -31,7 +31,7 @@ Pair estrin_for_horner() {
               }));
 }
 
-[[gnu::noipa]] unsigned weight_by_branches(uint8_t letter) {
+[[gnu::noinline]] unsigned weight_by_branches(uint8_t letter) {
   if (letter < 32) {
     return hidden(1U);
   }
@@ -58,7 +58,7 @@ Pair table_for_branches() {
 }
 
 uint32_t clamped(uint32_t value) { return std::clamp(value, 100U, 900U); }
-[[gnu::noipa]] uint32_t clamped_by_a_call(uint32_t value) { return clamped(value); }
+[[gnu::noinline]] uint32_t clamped_by_a_call(uint32_t value) { return clamped(value); }
 
 Pair inlined_call() {
   const auto summing = []<auto kFunction>() {

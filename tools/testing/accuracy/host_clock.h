@@ -9,7 +9,7 @@
 
 namespace softpmu::testing {
 
-inline double seconds_for(std::invocable auto work) {
+inline double seconds_for(const std::invocable auto& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

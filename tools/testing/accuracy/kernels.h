@@ -56,7 +56,7 @@ std::vector<Value> random_values(size_t count, uint64_t least, uint64_t most) {
 /// A kernel that makes several passes over its own copy of the data.
 template <typename Data>
 Kernel passes(unsigned count, Data data, auto pass) {
-  return [count, data, pass]() mutable {
+  return [count, data = std::move(data), pass = std::move(pass)]() mutable {
     for (unsigned turn = 0; turn < count; ++turn) {
       keep(pass(data));
     }
@@ -72,7 +72,7 @@ constexpr size_t kSmall = 2048;
 constexpr size_t kUnlearnable = 200'000;
 
 Pair over(unsigned count, const auto& data, auto before, auto after) {
-  return {passes(count, data, before), passes(count, data, after)};
+  return {passes(count, data, std::move(before)), passes(count, data, std::move(after))};
 }
 
 }  // namespace softpmu::testing

@@ -38,8 +38,9 @@ std::vector<Function> functions_in(const std::string& recording) {
   const std::regex sample(R"( *\w+ (.*) \((/.*)\+0x(\w+)\))");
   std::map<std::string, std::set<uint64_t>> starts;
   std::map<std::string, Function> by_place;
-  for (const std::string& line : lines_of(output_of(
-           {BUILD_DIR "/bin/softpmu", "perf", "script", "-i", recording, "-Fip,sym,dso,dsoff"}))) {
+  const char* softpmu = BUILD_DIR "/bin/softpmu";
+  for (const std::string& line :
+       lines_of(output_of({softpmu, "perf", "script", "-i", recording, "-Fip,sym,dso,dsoff"}))) {
     std::smatch match;
     if (!std::regex_match(line, match, sample)) {
       continue;
@@ -58,7 +59,7 @@ std::vector<Function> functions_in(const std::string& recording) {
   for (const auto& entry : by_place) {
     functions.push_back(entry.second);
   }
-  std::ranges::stable_sort(functions, std::greater(), &Function::samples);
+  std::ranges::sort(functions, std::greater(), &Function::samples);
   return functions;
 }
 

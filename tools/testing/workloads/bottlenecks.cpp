@@ -62,7 +62,7 @@ void time_chases(uint64_t steps, size_t bytes, std::span<const uint64_t> numbers
       for (uint64_t step = 0; step < steps / number; ++step) {
         void** link = link_at(line);
         line = next_line(line, lines);
-        *link = link_at(line);
+        *link = static_cast<void*>(link_at(line));
       }
     }
   }

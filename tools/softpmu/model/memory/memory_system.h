@@ -108,6 +108,9 @@ class MemorySystem {
   }
 
   [[gnu::noinline]] void train_prefetcher(uint64_t addr, Page page, PageWalk auto walk) {
+    if (!prefetcher_) {
+      return;
+    }
     uint64_t in_page = addr;
     prefetcher_->on_miss(instruction_, addr, [&](uint64_t ahead, bool into_l1) {
       if ((ahead ^ in_page) > offset_mask(page.size)) {

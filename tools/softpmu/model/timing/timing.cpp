@@ -145,6 +145,33 @@ inline uint64_t Timing::run_access(const Link& link, size_t index, Passing& op) 
   return excess(loaded, op.retire);
 }
 
+inline uint64_t Timing::address_time(const Link& link, uint64_t dispatch, uint64_t older_retire) {
+  const uint64_t time =
+      later(later(dispatch, ordered_until_), later(ready(link.address[0]), ready(link.address[1])));
+  if ((link.traits & Link::kOrders) != 0) [[unlikely]] {
+    return later(time, later(older_retire, misses_.last_store_arrival()));
+  }
+  return time;
+}
+
+inline uint64_t Timing::wait_in_scheduler(const Link& link, Passing op) {
+  // A plain load waits there only for its address, and a copy not at all.
+  const bool only_moves = link.latency == 0 && (link.traits & Link::kStores) == 0;
+  const uint64_t issue = only_moves ? op.address : op.start;
+  return issue > op.dispatch + Scheduler::kLeastWait ? scheduler_.hold(op.dispatch, issue)
+                                                     : op.dispatch;
+}
+
+OpTimes Timing::times_of(const Link& link, Passing op, uint64_t done, uint64_t retire) {
+  const auto since_dispatch = [&op](uint64_t time) {
+    return static_cast<uint32_t>(std::min<uint64_t>((time - op.dispatch) / kCycle, UINT16_MAX));
+  };
+  const bool loads = (link.traits & Link::kLoads) != 0;
+  return {.issued = since_dispatch(loads ? op.address : op.start),
+          .completed = since_dispatch(done),
+          .retired = since_dispatch(retire)};
+}
+
 template <bool kDetailed>
 void Timing::run_links(const Summary& summary, size_t end) {
   if (timed_ == 0) {
@@ -167,27 +194,16 @@ void Timing::run_links(const Summary& summary, size_t end) {
                      later(ready(link.sources[1]), ready(link.sources[2])));
 
     if (kDetailed || link.traits != 0) {
-      op.address = later(later(dispatch, ordered_until_),
-                         later(ready(link.address[0]), ready(link.address[1])));
-      if ((link.traits & Link::kOrders) != 0) [[unlikely]] {
-        op.address = later(op.address, later(retire, misses_.last_store_arrival()));
-      }
+      op.address = address_time(link, dispatch, retire);
       if (kDetailed) {
         Passing filled = op;  // so that `op` can stay in the host's registers
         run_fills(index, filled);
         op = filled;
       }
-      if (link.traits != 0) {
-        hit_waits += run_access(link, index, op);
-      }
+      hit_waits += link.traits != 0 ? run_access(link, index, op) : 0;
     }
     if (op.start > dispatch + Scheduler::kLeastWait) {
-      // A plain load waits there only for its address, and a copy not at all.
-      const bool only_moves = link.latency == 0 && (link.traits & Link::kStores) == 0;
-      if (const uint64_t issue = only_moves ? op.address : op.start;
-          issue > dispatch + Scheduler::kLeastWait) {
-        dispatch = scheduler_.hold(dispatch, issue);
-      }
+      dispatch = wait_in_scheduler(link, op);
     }
     done = op.start + link.latency;
     ready(link.results[0]) = ready(link.results[1]) = ready(link.results[2]) = done;
@@ -200,13 +216,7 @@ void Timing::run_links(const Summary& summary, size_t end) {
       dispatch = (link.traits & Link::kSerialises) != 0 ? done : dispatch;
     }
     if (kDetailed && index == watched_) {
-      const auto since_dispatch = [&op](uint64_t time) {
-        return static_cast<uint32_t>(std::min<uint64_t>((time - op.dispatch) / kCycle, UINT16_MAX));
-      };
-      const bool loads = (link.traits & Link::kLoads) != 0;
-      watched_times_ = {.issued = since_dispatch(loads ? op.address : op.start),
-                        .completed = since_dispatch(done),
-                        .retired = since_dispatch(retire)};
+      watched_times_ = times_of(link, op, done, retire);
     }
   }
   if (!summary.arithmetic.empty()) {

@@ -116,6 +116,10 @@ class Timing {
   void admit(const Summary& summary);
   /// Returns how long retirement waits for a load that hits.
   uint64_t run_access(const Link& link, size_t index, Passing& op);
+  uint64_t address_time(const Link& link, uint64_t dispatch, uint64_t older_retire);
+  /// Returns when the next op can be dispatched.
+  uint64_t wait_in_scheduler(const Link& link, Passing op);
+  static OpTimes times_of(const Link& link, Passing op, uint64_t done, uint64_t retire);
   void run_fills(size_t index, Passing& op);
   /// Whether another core wrote the line while this one was using it. A load that ran early would
   /// have a stale value, so it runs again once all that is older has retired.

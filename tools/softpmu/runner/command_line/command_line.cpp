@@ -299,6 +299,26 @@ CLI::App* add_root_command(CLI::App& app, RootOptions& options) {
   return root;
 }
 
+void complete_run_options(const CLI::App& command, RunOptions& options) {
+  options.smp = command.count("--smp") != 0 ? options.smp : options.nodes;
+}
+
+void complete_compare_options(const CLI::App& command, CommandLine& line) {
+  complete_run_options(command, line.run);
+  std::ranges::move(std::exchange(line.run.command, {}), std::back_inserter(line.compare.commands));
+  line.run.clock = command.count("--clock") != 0 ? line.run.clock : GuestClock::Model;
+}
+
+std::string unexpected_word(const CLI::App& app) {
+  const std::string word = app.remaining(true).at(0);
+  if (app.got_subcommand("run")) {
+    return fmt::format("unexpected '{}'; see 'softpmu run --help', and put the command after '--'",
+                       word);
+  }
+  return fmt::format("unexpected '{}'; see 'softpmu {}--help'", word,
+                     app.got_subcommand("compare") ? "compare " : "");
+}
+
 }  // namespace
 
 CommandLine parse_command_line(const std::vector<std::string>& arguments) {
@@ -341,23 +361,17 @@ CommandLine parse_command_line(const std::vector<std::string>& arguments) {
     line.help = app.help();
     return line;
   } catch (const CLI::ExtrasError&) {
-    throw std::runtime_error(
-        fmt::format("unexpected '{}'; see 'softpmu {}--help'{}", app.remaining(true).at(0),
-                    run->parsed() ? "run " : (compare->parsed() ? "compare " : ""),
-                    run->parsed() ? ", and put the command after '--'" : ""));
+    throw std::runtime_error(unexpected_word(app));
   }
 
   if (version) {
     line.action = Action::ShowVersion;
   } else if (compare->parsed()) {
     line.action = Action::Compare;
-    std::ranges::move(std::exchange(line.run.command, {}),
-                      std::back_inserter(line.compare.commands));
-    line.run.smp = compare->count("--smp") != 0 ? line.run.smp : line.run.nodes;
-    line.run.clock = compare->count("--clock") != 0 ? line.run.clock : GuestClock::Model;
+    complete_compare_options(*compare, line);
   } else if (run->parsed() && !line.run.command.empty()) {
     line.action = Action::Run;
-    line.run.smp = run->count("--smp") != 0 ? line.run.smp : line.run.nodes;
+    complete_run_options(*run, line.run);
   } else if (run->parsed() || !line.run.command.empty()) {
     throw std::runtime_error("usage: softpmu run [OPTIONS] -- COMMAND...");
   } else if (root->parsed() && line.root.packages.empty()) {

@@ -118,6 +118,7 @@ int compare(const CompareOptions& options, const RunOptions& machine, const RunG
                         .after = {}};
   const bool is_saved = names_saved_run(options.commands.front());
   std::vector<Measurement> sides;
+  sides.reserve(options.commands.size());
   for (const std::string& command : options.commands) {
     sides.push_back(is_saved && sides.empty() ? read_saved(command, comparison)
                                               : Measurement{command, command, {}, {}});

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "runner/compare/guest_pool.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -23,6 +22,7 @@ unsigned usable_cores() {
 
 struct Child {
   size_t index = 0;
+  Fd in = memory_file("a guest's input", "");
   Fd out = memory_file("a guest's output", "");
   Fd err = memory_file("a guest's errors", "");
 };
@@ -33,7 +33,7 @@ pid_t start(const RunGuest& run, const RunOptions& guest, const Child& child) {
     return pid;
   }
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(child.in.get(), STDIN_FILENO);
   dup2(child.out.get(), STDOUT_FILENO);
   dup2(child.err.get(), STDERR_FILENO);
   try {

@@ -160,6 +160,7 @@ void measure(std::span<Measurement> measurements, const CompareOptions& options,
   };
 
   std::vector<RunOptions> guests;
+  guests.reserve(sides * options.runs);
   for (size_t index = 0; index < sides * options.runs; ++index) {
     guests.push_back(
         counting_guest(measurements[index % sides].command, index / sides, options, machine));

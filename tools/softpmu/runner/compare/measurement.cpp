@@ -87,9 +87,8 @@ std::vector<FunctionChange> functions_that_changed(const Profile& before, const 
       changes.push_back({name, each.before, each.after});
     }
   }
-  std::ranges::stable_sort(changes, std::greater(), [](const FunctionChange& each) {
-    return std::abs(each.after - each.before);
-  });
+  std::ranges::sort(changes, std::greater(),
+                    [](const FunctionChange& each) { return std::abs(each.after - each.before); });
   changes.resize(std::min(changes.size(), kMostFunctions));
   return changes;
 }

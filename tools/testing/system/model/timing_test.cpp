@@ -87,6 +87,7 @@ TEST_P(TopDownShares, AddUpAndNameEachLoopsCause) {
     const std::string text = read_file(cause);
     SCOPED_TRACE(text);
     std::vector<double> shares;
+    shares.reserve(loops.size());
     const auto share_of = [&text](const std::string& name) {
       return first_number(text, R"(,(-?[\d.]+),[^,\n]*)" + name);
     };

@@ -262,9 +262,8 @@ EventSet with_modifiers(uint64_t modifiers, EventSet plain) {
   return least == 1 && (plain & ~kCycleEvents) == 0 ? plain : 0;
 }
 
-}  // namespace
-
-IntelEvent decode_intel_event(uint64_t select, IntelCore core, const IntelEventFilters& filters) {
+/// As the tables that hold for every core have it.
+IntelEvent look_up(uint64_t select, IntelCore core, const IntelEventFilters& filters) {
   const uint64_t code = kEventAndMask.get(select);
   IntelEvent event{.plus = decode_matrix(code, core, filters),
                    .data = data_of(select),
@@ -281,7 +280,14 @@ IntelEvent decode_intel_event(uint64_t select, IntelCore core, const IntelEventF
       event.minus |= row.minus;
     }
   }
+  return event;
+}
 
+}  // namespace
+
+IntelEvent decode_intel_event(uint64_t select, IntelCore core, const IntelEventFilters& filters) {
+  const uint64_t code = kEventAndMask.get(select);
+  IntelEvent event = look_up(select, core, filters);
   if (code == kLoadLatency && filters.every_load_is_slow) {
     event.plus = only(Loads);
   } else if (code == kConditionalsOrTaken && core >= IntelCore::IceLake) {

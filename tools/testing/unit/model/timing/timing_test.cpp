@@ -194,12 +194,12 @@ TEST_F(Pipelined, AMispredictCostsUntilItsBranchResolves) {
 
 TEST_F(Pipelined, AWatchedOpReportsItsWaitApartFromItsOwnLatency) {
   load("skylake", {load_rax_from_rax(), add_rbx_to(1)});
-  core_->track_ops(WatchedOp{2 * kTurns});
+  core_->track_ops(WatchedOp{uint64_t{2} * kTurns});
   cycles_for_a_turn([this] { access(0, kData, false); });
   const uint32_t chain = preset_->pipeline.scheduler * preset_->latency.l1;
   EXPECT_NEAR(watched_.times.issued, chain, 10);
   EXPECT_EQ(watched_.times.completed - watched_.times.issued, preset_->latency.l1);
-  core_->track_ops(WatchedOp{tally().ops() + 2 * kTurns + 1});
+  core_->track_ops(WatchedOp{tally().ops() + uint64_t{2} * kTurns + 1});
   cycles_for_a_turn([this] { access(0, kData, false); });
   EXPECT_LE(watched_.times.completed, 2U);
   EXPECT_NEAR(watched_.times.retired, chain, 10);
