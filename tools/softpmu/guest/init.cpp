@@ -21,7 +21,10 @@ namespace {
 void serve(Channel& channel, bool is_repeatable) {
   try {
     channel.send(MessageType::Ready);
-    const Request request = channel.receive_request();
+    Request request = channel.receive_request();
+    for (Share& share : request.shares) {
+      share.ignores_access_times = is_repeatable;
+    }
     mount_root(request.shares);
     const GuestName name = name_guest(request);
     make_host_name_resolve(name.text());

@@ -88,7 +88,8 @@ void mount_at(const std::string& path, const std::string& source, const char* ty
 void mount_share(const std::string& path, const Share& share, size_t index) {
   const bool writable = share.writes == Writes::Kept;
   // perf maps the file that it records into, which an uncached mount does not allow.
-  mount_at(path, share_tag(index), "9p", writable ? 0 : MS_RDONLY,
+  mount_at(path, share_tag(index), "9p",
+           (writable ? 0 : MS_RDONLY) | (share.ignores_access_times ? MS_NOATIME : 0),
            writable ? "trans=virtio,version=9p2000.L,msize=512000,cache=mmap"
                     : "trans=virtio,version=9p2000.L,msize=512000,cache=loose");
 }

@@ -33,7 +33,8 @@ class OnTheModelsClock : public SystemTest, public ::testing::WithParamInterface
   /// The sleep outlasts the time after which Linux reseeds its random numbers.
   static void expect_runs_to_agree(size_t runs, const Words& options) {
     const std::string work = R"(sleep 3; cat /proc/sys/kernel/random/uuid
-      perf stat -x, --log-fd 1 -e instructions,cycles sh -c '"$0" sort 1 4 | cat >written' "$0")";
+      perf stat -x, --log-fd 1 -e instructions,cycles sh -c '"$0" sort 1 4 | cat - unread >written' "$0")";
+    write_file("unread", "The first run changes its time of access.");
     Words outputs;
     while (outputs.size() < runs) {
       std::filesystem::remove("written");
