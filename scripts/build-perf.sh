@@ -85,7 +85,7 @@ compile() {
 	mkdir -p "$1/libexec/tests"
 	cp -r "$perf"/tests/{shell,attr,attr.py} "$1/libexec/tests"
 	# A patched file has lost its mode, and perf passes over a script that it cannot run.
-	chmod +x "$1"/libexec/tests/shell/test_arm_spe_fork.sh
+	chmod +x "$1"/libexec/tests/shell/test_arm_spe*.sh
 	copy_scripting "$objects" "$perf" "$1/libexec"
 	[[ $arch != arm64 ]] || link_libraries "$1"
 	copy_event_tables "$perf/pmu-events/arch" "$1/pmu-events"
