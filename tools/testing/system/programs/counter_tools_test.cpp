@@ -61,12 +61,14 @@ using PapiNames = OnPreset;
 TEST_P(PapiNames, ForCachesBranchesTlbsAndArithmeticAreCounted) {
   const Result result = run(in_guest(cpu(), {"sh", "-ec", R"(
     for name in $(papi_avail -a | grep -oE '^PAPI_(L[123]_|BR_|TLB_|[SDF]P_)\w+'); do
-      [ $name != PAPI_L1_STM ] || continue  # on Haswell it is the write-backs
+      # The model has no write-backs, and no count of all vector instructions.
+      case $0:$name in haswell:PAPI_L1_STM | zen2:PAPI_FP_INS) continue ;; esac
       papi_command_line $name
-    done)"}));
+    done)",
+                                             GetParam()}));
   ASSERT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.err, "") << "it would name an event that is not counted";
-  EXPECT_GT(first_number(result.out, R"(PAPI_L1_DCM :\s+(\d+))"), 0);
+  EXPECT_GT(first_number(result.out, R"(PAPI_BR_INS :\s+(\d+))"), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(Slow, PapiNames,
