@@ -68,9 +68,6 @@ enum class Writes : uint8_t { Refused, ThrownAway, Kept };
 struct Share {
   std::string path;
   Writes writes = Writes::Refused;
-  /// The guest sets it for a run that must repeat, since a first read changes that time on the
-  /// host.
-  bool ignores_access_times = false;
 };
 
 /// The 9p mount tag of Request::shares[index].

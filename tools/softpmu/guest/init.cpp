@@ -21,14 +21,12 @@ namespace {
 void serve(Channel& channel, bool is_repeatable) {
   try {
     channel.send(MessageType::Ready);
-    Request request = channel.receive_request();
-    for (Share& share : request.shares) {
-      share.ignores_access_times = is_repeatable;
-    }
-    mount_root(request.shares);
+    const Request request = channel.receive_request();
+    const AccessTimes times = is_repeatable ? AccessTimes::Ignored : AccessTimes::Followed;
+    mount_root(request.shares, times);
     const GuestName name = name_guest(request);
     make_host_name_resolve(name.text());
-    const std::vector<Layer> layers = mount_other_shares(request.shares);
+    const std::vector<Layer> layers = mount_other_shares(request.shares, times);
     configure_kernel();
     if (!is_repeatable) {
       save_kernel_symbols(request, name);

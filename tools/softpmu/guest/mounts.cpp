@@ -85,24 +85,24 @@ void mount_at(const std::string& path, const std::string& source, const char* ty
         std::string("the guest's kernel cannot mount ") + type + " on " + path);
 }
 
-void mount_share(const std::string& path, const Share& share, size_t index) {
+void mount_share(const std::string& path, const Share& share, size_t index, AccessTimes times) {
   const bool writable = share.writes == Writes::Kept;
   // perf maps the file that it records into, which an uncached mount does not allow.
   mount_at(path, share_tag(index), "9p",
-           (writable ? 0 : MS_RDONLY) | (share.ignores_access_times ? MS_NOATIME : 0),
+           (writable ? 0 : MS_RDONLY) | (times == AccessTimes::Ignored ? MS_NOATIME : 0),
            writable ? "trans=virtio,version=9p2000.L,msize=512000,cache=mmap"
                     : "trans=virtio,version=9p2000.L,msize=512000,cache=loose");
 }
 
 /// The parts of the overlay are in a tmpfs at the same path, so the overlay hides them.
-Layer mount_throwaway_share(const Share& share, size_t index) {
+Layer mount_throwaway_share(const Share& share, size_t index, AccessTimes times) {
   const std::string failure = "cannot make " + share.path + " take writes";
   mount_at(share.path, "tmpfs", "tmpfs", 0, nullptr);
   check(chdir(share.path.c_str()), failure);
   for (const char* part : {"host", "changes", "work"}) {
     fs::create_directory(part);
   }
-  mount_share("host", share, index);
+  mount_share("host", share, index, times);
 
   // An overlay's top directory has the owner and mode of its upper part.
   struct stat shown{};
@@ -126,8 +126,8 @@ Layer mount_throwaway_share(const Share& share, size_t index) {
 
 void mount_devices() { mount_at("/dev", "devtmpfs", "devtmpfs", 0, nullptr); }
 
-void mount_root(const std::vector<Share>& shares) {
-  mount_share(kNewRoot, shares.at(0), 0);
+void mount_root(const std::vector<Share>& shares, AccessTimes times) {
+  mount_share(kNewRoot, shares.at(0), 0, times);
   // Once it is the root, nothing can cover it.
   const auto is_there = [](const std::string& path) { return fs::exists(kNewRoot + path); };
   if (!std::ranges::all_of(shares, is_there, &Share::path) ||
@@ -152,13 +152,13 @@ void mount_root(const std::vector<Share>& shares) {
   fs::create_symlink("fd/2", "/dev/stderr");
 }
 
-std::vector<Layer> mount_other_shares(const std::vector<Share>& shares) {
+std::vector<Layer> mount_other_shares(const std::vector<Share>& shares, AccessTimes times) {
   std::vector<Layer> layers;
   for (size_t index = 1; index < shares.size(); ++index) {
     if (shares[index].writes == Writes::ThrownAway) {
-      layers.push_back(mount_throwaway_share(shares[index], index));
+      layers.push_back(mount_throwaway_share(shares[index], index, times));
     } else {
-      mount_share(shares[index].path, shares[index], index);
+      mount_share(shares[index].path, shares[index], index, times);
     }
   }
   return layers;
