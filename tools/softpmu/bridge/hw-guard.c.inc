@@ -67,6 +67,26 @@ static void tcg_out_guard_access(TCGContext *s, const PluginHwGuard *guard,
     tcg_out_st(s, TCG_TYPE_I64, value, slot, 0);
 }
 
+static void tcg_out_guard_count(TCGContext *s, const PluginHwGuard *guard,
+                                TCGLabelQemuLdst *l)
+{
+    const int32_t counted = guard->layout->counted;
+    const TCGReg value = TCG_REG_RAX;
+
+    tcg_out_ld(s, TCG_TYPE_I64, value, GUARD_STATE, counted);
+    tgen_arithi(s, ARITH_SUB + P_REXW, value, guard->cost, 1);
+    l->label_ptr[0] = tcg_out_guard_exit(s, JCC_JL);
+
+    tcg_out_st(s, TCG_TYPE_I64, value, GUARD_STATE, counted);
+    tcg_out_modrm_offset(s, OPC_GRP5 + P_REXW, EXT5_INC_Ev, GUARD_STATE,
+                         guard->total);
+    tcg_out_movi(s, TCG_TYPE_PTR, value, (uintptr_t)guard->userdata);
+    tcg_out_st(s, TCG_TYPE_PTR, value, GUARD_STATE,
+               counted + offsetof(struct qemu_plugin_hw_counted, block));
+    tcg_out_st(s, TCG_TYPE_I64, GUARD_ADDR, GUARD_STATE,
+               counted + offsetof(struct qemu_plugin_hw_counted, pc));
+}
+
 static void tcg_out_guard(TCGContext *s, const PluginHwGuard *guard)
 {
     GuardLabel *label = tcg_malloc(sizeof(*label));
@@ -80,6 +100,8 @@ static void tcg_out_guard(TCGContext *s, const PluginHwGuard *guard)
                              guard->layout->mode);
         tcg_out8(s, guard->layout->stepping_mode);
         l->label_ptr[0] = tcg_out_guard_exit(s, JCC_JE);
+    } else if (guard->kind == PLUGIN_HW_GUARD_COUNT) {
+        tcg_out_guard_count(s, guard, l);
     } else {
         tcg_out_guard_access(s, guard, l);
     }
@@ -93,7 +115,9 @@ static bool tcg_out_guard_slow_path(TCGContext *s, TCGLabelQemuLdst *l)
     for (int i = 0; i < ARRAY_SIZE(l->label_ptr) && l->label_ptr[i]; i++) {
         tcg_patch32(l->label_ptr[i], s->code_ptr - l->label_ptr[i] - 4);
     }
-    if (guard->kind != PLUGIN_HW_GUARD_STEP) {
+    if (guard->kind == PLUGIN_HW_GUARD_COUNT) {
+        tcg_out_movi(s, TCG_TYPE_PTR, TCG_REG_RDX, (uintptr_t)guard->userdata);
+    } else if (guard->kind != PLUGIN_HW_GUARD_STEP) {
         tcg_out_mov(s, TCG_TYPE_I64, TCG_REG_RDX, GUARD_ADDR);
         tcg_out_movi(s, TCG_TYPE_PTR, TCG_REG_RCX, (uintptr_t)guard->userdata);
         tcg_out_movi(s, TCG_TYPE_I32, TCG_REG_RSI, guard->meminfo);

@@ -24,7 +24,7 @@ static TCGHelperInfo block_info = {
                 dh_typemask(i64, 2) | dh_typemask(ptr, 3) | dh_typemask(i64, 4),
 };
 
-static TCGHelperInfo access_info = {
+static TCGHelperInfo address_info = {
     .name = plugin_hw_guard_name,
     .flags = TCG_CALL_NO_RWG,
     .typemask = dh_typemask(void, 0) | dh_typemask(ptr, 1) |
@@ -57,14 +57,21 @@ static TCGv_ptr gen_state(void)
     return state;
 }
 
-static void gen_block(const struct qemu_plugin_hw_probes *probes)
+static TCGv_i64 gen_block_pc(void)
 {
-    TCGv_ptr state = gen_state();
     TCGv_i64 pc = tcg_temp_ebb_new_i64();
 
     tcg_gen_ld_i64(pc, tcg_env,
                    (void *)qemu_plugin_hw_block_pc() -
                    (void *)cpu_env(current_cpu));
+    return pc;
+}
+
+static void gen_block(const struct qemu_plugin_hw_probes *probes)
+{
+    TCGv_ptr state = gen_state();
+    TCGv_i64 pc = gen_block_pc();
+
     tcg_gen_call4(probes->on_block, &block_info, NULL, tcgv_ptr_temp(state),
                   tcgv_i64_temp(pc),
                   tcgv_ptr_temp(tcg_constant_ptr(probes->block)),
@@ -119,7 +126,7 @@ static void gen_filtered_call(const struct qemu_plugin_hw_probes *probes,
                    (2 * insn_index + is_store) * sizeof(uint64_t));
     guard->meminfo = meminfo;
     guard->userdata = cb->userp;
-    tcg_gen_call2(guard, &access_info, NULL, tcgv_ptr_temp(state), addr);
+    tcg_gen_call2(guard, &address_info, NULL, tcgv_ptr_temp(state), addr);
     tcg_temp_free_ptr(state);
 }
 
@@ -276,5 +283,35 @@ void qemu_plugin_hw_add_probes(const struct qemu_plugin_hw_probes *probes)
             gen_end(probes);
         }
     }
+    tcg_ctx->emit_before_op = NULL;
+}
+
+void qemu_plugin_hw_add_counter(const struct qemu_plugin_hw_counter *counter)
+{
+    PluginHwGuard *guard = tcg_malloc(sizeof(*guard));
+    TCGOp *first_insn = QTAILQ_FIRST(&tcg_ctx->ops);
+    TCGv_ptr state;
+    TCGv_i64 pc;
+
+    *guard = (PluginHwGuard) {
+        .kind = PLUGIN_HW_GUARD_COUNT,
+        .layout = counter->layout,
+        .callback = counter->on_block,
+        .userdata = counter->block,
+        .cost = counter->cost,
+        .total = counter->total,
+    };
+    qemu_plugin_hw_add_probes(NULL);
+
+    while (first_insn->opc != INDEX_op_insn_start) {
+        first_insn = QTAILQ_NEXT(first_insn, link);
+    }
+    tcg_ctx->emit_before_op = first_insn;
+    state = gen_state();
+    pc = gen_block_pc();
+    tcg_gen_call2(guard, &address_info, NULL, tcgv_ptr_temp(state),
+                  tcgv_i64_temp(pc));
+    tcg_temp_free_i64(pc);
+    tcg_temp_free_ptr(state);
     tcg_ctx->emit_before_op = NULL;
 }

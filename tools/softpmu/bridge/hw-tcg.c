@@ -10,6 +10,7 @@
 #include "cpu.h"
 #include "exec/exec-all.h"
 #include "exec/tb-flush.h"
+#include "exec/translation-block.h"
 #include "system/cpu-timers.h"
 
 static bool translate(vaddr addr, MMUAccessType type, int mmu_idx,
@@ -57,15 +58,29 @@ bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page)
                      page);
 }
 
-static void flush_blocks(CPUState *cpu, run_on_cpu_data unused)
+/* A block is found only under the compile flags that it was translated with. */
+#define CF_EDITION_SHIFT 20
+#define CF_EDITION_MASK ((QEMU_PLUGIN_HW_EDITIONS - 1) << CF_EDITION_SHIFT)
+QEMU_BUILD_BUG_ON(CF_EDITION_MASK & (CF_BP_PAGE | CF_CLUSTER_MASK));
+
+static void switch_edition(CPUState *asker, run_on_cpu_data unused)
 {
-    tb_flush(cpu);
+    uint32_t edition = plugin_hw.choose_edition() << CF_EDITION_SHIFT;
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        cpu->tcg_cflags = (cpu->tcg_cflags & ~CF_EDITION_MASK) | edition;
+        if (cpu->cflags_next_tb != -1) {
+            cpu->cflags_next_tb &= ~CF_EDITION_MASK;
+            cpu->cflags_next_tb |= edition;
+        }
+        tcg_flush_jmp_cache(cpu);
+    }
 }
 
-void qemu_plugin_hw_retranslate(void)
+void qemu_plugin_hw_switch_edition(void)
 {
-    /* With one vCPU, tb_flush() would free the block that called us. */
-    async_safe_run_on_cpu(current_cpu, flush_blocks, RUN_ON_CPU_NULL);
+    async_safe_run_on_cpu(current_cpu, switch_edition, RUN_ON_CPU_NULL);
 }
 
 void qemu_plugin_hw_hold_clocks(bool hold)

@@ -16,15 +16,19 @@ typedef enum PluginHwGuardKind {
     PLUGIN_HW_GUARD_LOAD,
     PLUGIN_HW_GUARD_STORE,
     PLUGIN_HW_GUARD_STEP,
+    PLUGIN_HW_GUARD_COUNT,
 } PluginHwGuardKind;
 
-/* The op's arguments are the vCPU's state and, for an access, its address. */
+/* The op's arguments are the vCPU's state and, but for a step, an address. */
 typedef struct PluginHwGuard {
     PluginHwGuardKind kind;
     const struct qemu_plugin_hw_layout *layout;
     const void *callback;
     uint32_t meminfo;
     void *userdata;
+    /* As in struct qemu_plugin_hw_counter. */
+    int32_t cost;
+    int32_t total;
 } PluginHwGuard;
 
 /* A guard's TCGHelperInfo has this very string for its name. */

@@ -64,6 +64,7 @@ struct qemu_plugin_hw_arm_transfer {
  *          after it have not completed
  * @exception: on x86, an exception or interrupt is about to be taken, at @pc
  * @tlb_flush: translations from @first to @last, inclusive, are discarded
+ * @choose_edition: see qemu_plugin_hw_switch_edition()
  * @clock_mhz: unless it is 0, the guest's clocks follow the model's cycles at
  *             this rate, and the vCPUs take turns. It needs -icount, and the
  *             next three.
@@ -100,6 +101,7 @@ struct qemu_plugin_hw_ops {
     void (*unwind)(unsigned int vcpu, uint64_t pc);
     void (*exception)(unsigned int vcpu, unsigned int number, uint64_t pc);
     void (*tlb_flush)(unsigned int vcpu, uint64_t first, uint64_t last);
+    unsigned int (*choose_edition)(void);
 
     uint32_t clock_mhz;
     bool (*is_following)(void);
@@ -210,7 +212,7 @@ bool qemu_plugin_hw_code_page(uint64_t addr, struct qemu_plugin_hw_page *page);
 const uint64_t *qemu_plugin_hw_block_pc(void);
 
 #define QEMU_PLUGIN_HW_LINE_BITS 6
-#define QEMU_PLUGIN_HW_LINES 1024
+#define QEMU_PLUGIN_HW_LINES 4096
 #define QEMU_PLUGIN_HW_MAX_INSNS 512
 
 /**
@@ -226,6 +228,18 @@ struct qemu_plugin_hw_line {
 };
 
 /**
+ * struct qemu_plugin_hw_counted - lets blocks with a counter skip their call
+ * @credit: each block that skips takes its cost from this, down to 0
+ * @block: receives that of the last to skip
+ * @pc: and its address
+ */
+struct qemu_plugin_hw_counted {
+    int64_t credit;
+    const void *block;
+    uint64_t pc;
+};
+
+/**
  * struct qemu_plugin_hw_layout - offsets from the start of a vCPU's state
  * @lines: of its table of struct qemu_plugin_hw_line
  * @count: of the 64-bit counts that a load and a store add 1 to if they skip
@@ -234,6 +248,7 @@ struct qemu_plugin_hw_line {
  *             receive the address of each load and store that might skip
  * @mode: of a byte
  * @stepping_mode: the value of that byte for which on_step is called
+ * @counted: of its struct qemu_plugin_hw_counted
  */
 struct qemu_plugin_hw_layout {
     int32_t lines;
@@ -242,6 +257,7 @@ struct qemu_plugin_hw_layout {
     int32_t addresses;
     int32_t mode;
     uint8_t stepping_mode;
+    int32_t counted;
 };
 
 enum qemu_plugin_hw_steps {
@@ -311,16 +327,44 @@ void qemu_plugin_hw_set_state(void *state);
 void qemu_plugin_hw_add_probes(const struct qemu_plugin_hw_probes *probes);
 
 /**
+ * struct qemu_plugin_hw_counter - how to count one block, and no more
+ * @layout: as for probes
+ * @on_block: called as the block begins, unless the credit covers its cost
+ * @block: for the model's use
+ * @cost: it must be positive
+ * @total: the offset of a 64-bit count that it adds 1 to, if it skips the call
+ */
+struct qemu_plugin_hw_counter {
+    const struct qemu_plugin_hw_layout *layout;
+    void (*on_block)(void *state, uint64_t pc, void *block);
+    void *block;
+    int32_t cost;
+    int32_t total;
+};
+
+/**
+ * qemu_plugin_hw_add_counter() - in place of qemu_plugin_hw_add_probes()
+ * @counter: it is copied
+ */
+void qemu_plugin_hw_add_counter(const struct qemu_plugin_hw_counter *counter);
+
+/**
  * qemu_plugin_hw_privilege() - the current privilege level (CPL or EL)
  *
  * During translation, it is the only level at which the block will run.
  */
 unsigned int qemu_plugin_hw_privilege(void);
 
+#define QEMU_PLUGIN_HW_EDITIONS 16
+
 /**
- * qemu_plugin_hw_retranslate() - discard all blocks once the running one ends
+ * qemu_plugin_hw_switch_edition() - go on with other translations of the code
+ *
+ * Once the running block ends, every vCPU stops, and choose_edition returns a
+ * number below QEMU_PLUGIN_HW_EDITIONS. From then on, only blocks that were
+ * translated under that number run. The others are kept. The first is 0.
  */
-void qemu_plugin_hw_retranslate(void);
+void qemu_plugin_hw_switch_edition(void);
 
 /**
  * qemu_plugin_hw_hold_clocks() - stop or restart the machine's clocks

@@ -34,8 +34,12 @@ bool apply(std::string_view name, std::string_view value, PluginArguments& parse
     return read_number(value, records) && is_branch_record_count(records);
   }
   if (name == "clock") {
-    parsed.has_clock = value == "model";
+    parsed.model.has_clock = value == "model";
     return value == "model" || value == "host";
+  }
+  if (name == "stats") {
+    parsed.shows_statistics = value == "shown";
+    return parsed.shows_statistics;
   }
   if (name == "twin") {
     parsed.twin_report = value;

@@ -15,12 +15,16 @@ struct PluginArguments {
   ModelOptions model;
   /// As Fabric takes them.
   std::vector<uint64_t> node_ends;
-  /// Whether the guest's time follows the model's cycles.
-  bool has_clock = false;
   /// Where to write the statistics when QEMU exits, or -1.
   int statistics_fd = -1;
   /// Empty, except in the test of the fast paths; see twin.h.
   std::string twin_report;
+  /// The user will see the statistics, so they must be whole whatever the guest counts.
+  bool shows_statistics = false;
+
+  [[nodiscard]] bool needs_full_detail() const {
+    return model.has_clock || shows_statistics || !twin_report.empty();
+  }
 };
 
 /// Throws std::runtime_error, naming the argument at fault.

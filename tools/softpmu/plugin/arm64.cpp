@@ -51,12 +51,13 @@ void follow_transfer(Core& core, const qemu_plugin_hw_arm_transfer& transfer) {
 void on_transfer(unsigned vcpu, const qemu_plugin_hw_arm_transfer* transfer) {
   using enum ArmTransfer::Cause;
   constexpr std::array kCauses{Synchronous, Irq, Fiq, SError, Return};
-  cpus[vcpu]->transfer({.cause = kCauses[transfer->cause],
-                        .from_level = transfer->from_el,
-                        .to_level = transfer->to_el,
-                        .source = transfer->elr,
-                        .target = transfer->target,
-                        .syndrome = transfer->esr});
+  current(cpus[vcpu])
+      .transfer({.cause = kCauses[transfer->cause],
+                 .from_level = transfer->from_el,
+                 .to_level = transfer->to_el,
+                 .source = transfer->elr,
+                 .target = transfer->target,
+                 .syndrome = transfer->esr});
   if (twin() != nullptr) {
     follow_transfer(*twin(), *transfer);
   }
@@ -66,19 +67,19 @@ qemu_plugin_hw_ops make_ops() {
   qemu_plugin_hw_ops ops{};
   ops.arm_claims = ArmCpu::owns;
   ops.arm_check = [](unsigned vcpu, uint32_t reg, bool is_read) {
-    return to_qemu(cpus[vcpu]->check(reg, is_read));
+    return to_qemu(current(cpus[vcpu]).check(reg, is_read));
   };
   ops.arm_read = [](unsigned vcpu, uint32_t reg, uint64_t* value) {
-    cpus[vcpu]->read(reg, *value);
+    current(cpus[vcpu]).read(reg, *value);
   };
   ops.arm_write = [](unsigned vcpu, uint32_t reg, uint64_t value) {
-    cpus[vcpu]->write(reg, value);
+    current(cpus[vcpu]).write(reg, value);
   };
   ops.arm_transfer = on_transfer;
   ops.arm_interrupt = [](unsigned vcpu, unsigned id, bool active) {
-    cpus[vcpu]->interrupt_active(id, active);
+    current(cpus[vcpu]).interrupt_active(id, active);
   };
-  ops.arm_reset = [](unsigned vcpu) { cpus[vcpu]->reset(); };
+  ops.arm_reset = [](unsigned vcpu) { current(cpus[vcpu]).reset(); };
   return ops;
 }
 

@@ -1,85 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "plugin/feed.h"
 
-#include <malloc.h>
-
 #include <array>
-#include <atomic>
 #include <bit>
-#include <deque>
-#include <mutex>
 #include <vector>
 
 #include "model/timing/summariser.h"
 #include "plugin/accesses.h"
+#include "plugin/feed_control.h"
 #include "plugin/twin.h"
 
 namespace softpmu {
 namespace {
 
-/// While nobody holds the feed, blocks carry no callbacks and the guest runs at QEMU's speed.
-class Feed final : public Emulator {
- public:
-  void hold_feed() override {
-    if (holders_++ == 0) {
-      qemu_plugin_hw_retranslate();
-    }
-  }
-  void release_feed() override {
-    if (--holders_ == 0) {
-      steps_ = Steps::None;
-      qemu_plugin_hw_retranslate();
-    }
-  }
-  void hold_clocks() override { qemu_plugin_hw_hold_clocks(true); }
-  void release_clocks() override { qemu_plugin_hw_hold_clocks(false); }
-  [[nodiscard]] bool held() const { return holders_.load() != 0; }
-
-  void add_steps(Steps wanted) {
-    Steps before = steps_.load();
-    while (before < wanted && !steps_.compare_exchange_weak(before, wanted)) {
-    }
-    // Even if another vCPU has asked already, this one must run no more of the old blocks.
-    if (std::min(before, steps_in_every_block_.load()) < wanted) {
-      qemu_plugin_hw_retranslate();
-    }
-  }
-  [[nodiscard]] Steps steps() const { return steps_.load(); }
-
-  Block& new_block(bool user) {
-    const std::scoped_lock lock(blocks_mutex_);
-    return blocks_.emplace_back(user);
-  }
-  void note_block_without_probes() { has_gap_ = true; }
-  /// Whether every block since the last flush was reported, and the next will be.
-  [[nodiscard]] bool is_unbroken() const { return held() && !has_gap_; }
-  /// Every vCPU is stopped.
-  void free_blocks() {
-    has_gap_ = false;
-    note_heap();
-    blocks_.clear();
-    steps_in_every_block_ = steps_.load();
-  }
-
-  /// Returns the most so far. Only the blocks grow, so the heap peaks just before they are freed.
-  uint64_t note_heap() {
-    const struct mallinfo2 heap = mallinfo2();
-    peak_heap_ = std::max<uint64_t>(peak_heap_, heap.uordblks + heap.hblkhd);
-    return peak_heap_;
-  }
-
- private:
-  std::atomic<unsigned> holders_ = 0;
-  std::atomic<Steps> steps_ = Steps::None;
-  std::atomic<Steps> steps_in_every_block_ = Steps::None;
-  std::atomic<bool> has_gap_ = false;
-  uint64_t peak_heap_ = 0;
-  std::mutex blocks_mutex_;
-  std::deque<Block> blocks_;
-};
-
 // QEMU's callbacks carry no context. Never freed: vCPU threads outlive static destructors.
-Feed& feed = *new Feed;
+FeedControl& feed = *new FeedControl;
 std::array<Core*, kMaxCpus> cores;
 decltype(Target::decode) decode;
 const Summariser* summariser;
@@ -90,6 +25,8 @@ static_assert(Block::kMostInstructions == QEMU_PLUGIN_HW_MAX_INSNS);
 static_assert(Shortcuts::kSlots == QEMU_PLUGIN_HW_LINES && kLineShift == QEMU_PLUGIN_HW_LINE_BITS);
 static_assert(sizeof(Shortcuts) == Shortcuts::kSlots * sizeof(qemu_plugin_hw_line) &&
               offsetof(Shortcuts::Slot, stamp) == offsetof(qemu_plugin_hw_line, stamp));
+static_assert(offsetof(BlockCounter::InPlace, block) == offsetof(qemu_plugin_hw_counted, block) &&
+              offsetof(BlockCounter::InPlace, pc) == offsetof(qemu_plugin_hw_counted, pc));
 
 qemu_plugin_hw_layout layout_of(const Core& core) {
   const auto offset = [&core](const void* part) {
@@ -102,7 +39,8 @@ qemu_plugin_hw_layout layout_of(const Core& core) {
           .limit = {offset(parts.limits[0]), offset(parts.limits[1])},
           .addresses = offset(parts.addresses),
           .mode = offset(parts.mode),
-          .stepping_mode = parts.stepping_mode};
+          .stepping_mode = parts.stepping_mode,
+          .counted = offset(parts.counted)};
 }
 
 Core& core_of(unsigned vcpu) { return *cores[vcpu]; }
@@ -145,21 +83,47 @@ qemu_plugin_hw_steps to_qemu(Steps steps) {
   return kSteps[static_cast<size_t>(steps)];
 }
 
-void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
-  if (!feed.held()) {
-    feed.note_block_without_probes();
-    qemu_plugin_hw_add_probes(nullptr);
-    return;
-  }
+Block& new_block(const qemu_plugin_tb* tb) {
   Block& block = feed.new_block(qemu_plugin_hw_privilege() == user_level);
+  block.instructions.reserve(qemu_plugin_tb_n_insns(tb));
+  return block;
+}
+
+Instruction decoded(const qemu_plugin_insn* insn) {
+  std::array<uint8_t, 16> bytes{};
+  return decode(std::span(bytes).first(qemu_plugin_insn_data(insn, bytes.data(), bytes.size())));
+}
+
+void on_counted_block(void* core, uint64_t pc, void* block) {
+  static_cast<Core*>(core)->begin_counted_block(*static_cast<const Block*>(block), pc);
+}
+
+void add_counter(qemu_plugin_tb* tb) {
+  Block& block = new_block(tb);
+  const size_t last = qemu_plugin_tb_n_insns(tb) - 1;
+  for (size_t index = 0; index < last; ++index) {
+    const size_t length = qemu_plugin_insn_size(qemu_plugin_tb_get_insn(tb, index));
+    block.append({.length = static_cast<uint8_t>(length)});
+  }
+  block.append(decoded(qemu_plugin_tb_get_insn(tb, last)));
+  const size_t ending = offsetof(BlockCounter::InPlace, endings) +
+                        static_cast<size_t>(block.last.branch) * sizeof(uint64_t);
+  const qemu_plugin_hw_counter counter{.layout = &layout,
+                                       .on_block = on_counted_block,
+                                       .block = &block,
+                                       .cost = BlockCounter::cost_of(block),
+                                       .total = layout.counted + static_cast<int32_t>(ending)};
+  qemu_plugin_hw_add_counter(&counter);
+}
+
+void add_probes(qemu_plugin_tb* tb) {
+  Block& block = new_block(tb);
   // It outlives the call because QEMU leaves by longjmp() if the block proves too large.
   thread_local std::vector<qemu_plugin_hw_insn_probe> insns;
   insns.resize(qemu_plugin_tb_n_insns(tb));
   for (size_t index = 0; index < insns.size(); ++index) {
     qemu_plugin_insn* insn = qemu_plugin_tb_get_insn(tb, index);
-    std::array<uint8_t, 16> bytes{};
-    const size_t length = qemu_plugin_insn_data(insn, bytes.data(), bytes.size());
-    block.append(decode(std::span(bytes).first(length)));
+    block.append(decoded(insn));
     Callbacks::instrument(insn, site_at(index), block.last);
     insns[index] = probe_for(block.last);
   }
@@ -180,23 +144,48 @@ void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
   qemu_plugin_hw_add_probes(&probes);
 }
 
-void on_flush(qemu_plugin_id_t /*id*/) {
-  // rr's replay fails if a count is short by even one branch.
-  const auto let_go = feed.is_unbroken() ? &Core::keep_block : &Core::release_block;
+void on_translation(qemu_plugin_id_t /*id*/, qemu_plugin_tb* tb) {
+  switch (feed.detail()) {
+    case Detail::None:
+      qemu_plugin_hw_add_probes(nullptr);
+      break;
+    case Detail::Counts:
+      add_counter(tb);
+      break;
+    case Detail::Full:
+      add_probes(tb);
+      break;
+  }
+}
+
+void let_go_of_blocks(void (Core::*let_go)()) {
   for (Core* core : cores) {
     if (core != nullptr) {
+      core->collect_counts();
       (core->*let_go)();
     }
   }
   if (twin() != nullptr) {
     (twin()->*let_go)();
   }
+}
+
+void on_flush(qemu_plugin_id_t /*id*/) {
+  // rr's replay fails if a count is short by even one branch.
+  let_go_of_blocks(&Core::keep_block);
   feed.free_blocks();
+}
+
+unsigned choose_edition() {
+  const unsigned edition = feed.choose_edition();
+  let_go_of_blocks(feed.detail() == Detail::None ? &Core::release_block : &Core::keep_block);
+  return edition;
 }
 
 void on_start(qemu_plugin_id_t /*id*/, unsigned vcpu) { qemu_plugin_hw_set_state(cores[vcpu]); }
 
 void on_unwind(unsigned vcpu, uint64_t pc) {
+  cores[vcpu]->collect_counts();
   cores[vcpu]->unwind(pc);
   if (twin() != nullptr) {
     twin()->unwind(pc);
@@ -217,6 +206,9 @@ Emulator& emulator() { return feed; }
 void attach_core(const PluginArguments& arguments, unsigned vcpu, Core& core) {
   cores.at(vcpu) = &core;
   layout = layout_of(core);
+  if (arguments.needs_full_detail()) {
+    feed.never_only_count();
+  }
   if (!arguments.twin_report.empty()) {
     create_twin(arguments, core);
   }
@@ -230,7 +222,8 @@ void start_feed(qemu_plugin_id_t id, const Preset& preset, Target& target) {
   summariser = new Summariser(preset.summariser());
   decode = target.decode;
   user_level = target.user_level;
-  target.ops.is_following = [] { return feed.held(); };
+  target.ops.is_following = [] { return feed.detail() == Detail::Full; };
+  target.ops.choose_edition = choose_edition;
   target.ops.unwind = on_unwind;
   target.ops.tlb_flush = on_tlb_flush;
   target.ops.arm_range = on_range;

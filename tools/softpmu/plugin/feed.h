@@ -10,10 +10,18 @@ namespace softpmu {
 
 Emulator& emulator();
 void attach_core(const PluginArguments& arguments, unsigned vcpu, Core& core);
-/// Until the feed stops, blocks can call Core::step() after these instructions, at a small cost.
+/// While the feed is in full detail, blocks can call Core::step() after these instructions, at a
+/// small cost.
 void feed_steps(Steps steps);
 /// Of the whole process. Call it only while every vCPU is stopped.
 uint64_t peak_heap_bytes();
+
+/// The processor, with its counts up to date. QEMU's callbacks must reach it only through this.
+template <typename Cpu>
+Cpu& current(Cpu* cpu) {
+  cpu->core().collect_counts();
+  return *cpu;
+}
 
 /// Adds the feed's own callbacks to the target's.
 void start_feed(qemu_plugin_id_t id, const Preset& preset, Target& target);

@@ -54,7 +54,7 @@ void install(qemu_plugin_id_t id, const qemu_info_t& info, const PluginArguments
     throw std::runtime_error("the nodes cannot have equal numbers of CPUs");
   }
   start_feed(id, *arguments.preset, target);
-  if (arguments.has_clock) {
+  if (arguments.model.has_clock) {
     offer_clock(*arguments.preset, target.ops);
   }
   if (!qemu_plugin_hw_register(&target.ops, sizeof target.ops)) {

@@ -49,32 +49,32 @@ Processor& add_cpu(const PluginArguments& arguments, unsigned vcpu, Fabric& fabr
 
 template <auto kRead>
 qemu_plugin_hw_result on_read(unsigned vcpu, uint32_t reg, uint64_t* value) {
-  return to_qemu((cpus[vcpu]->*kRead)(reg, *value));
+  return to_qemu((current(cpus[vcpu]).*kRead)(reg, *value));
 }
 
 template <auto kWrite>
 qemu_plugin_hw_result on_write(unsigned vcpu, uint32_t reg, uint64_t value) {
-  return to_qemu((cpus[vcpu]->*kWrite)(reg, value));
+  return to_qemu((current(cpus[vcpu]).*kWrite)(reg, value));
 }
 
 qemu_plugin_hw_ops make_ops(const Preset& preset) {
   qemu_plugin_hw_ops ops{};
   ops.x86_reads_registers = preset.intel() != nullptr && preset.intel()->pebs_format != 0;
   ops.exception = [](unsigned vcpu, unsigned number, uint64_t pc) {
-    cpus[vcpu]->take_exception(number, pc);
+    current(cpus[vcpu]).take_exception(number, pc);
     if (twin() != nullptr) {
       twin()->take_exception(pc);
     }
   };
   ops.x86_cpuid = [](unsigned vcpu, uint32_t leaf, uint32_t subleaf, uint32_t* answer) {
-    cpus[vcpu]->cpuid(leaf, subleaf, std::span<uint32_t, 4>(answer, 4));
+    current(cpus[vcpu]).cpuid(leaf, subleaf, std::span<uint32_t, 4>(answer, 4));
   };
   ops.x86_rdmsr = on_read<&X86Cpu::read_msr>;
   ops.x86_wrmsr = on_write<&X86Cpu::write_msr>;
   ops.x86_rdpmc = on_read<&X86Cpu::read_pmc>;
   ops.x86_apic_read = on_read<&X86Cpu::read_apic>;
   ops.x86_apic_write = on_write<&X86Cpu::write_apic>;
-  ops.x86_apic_reset = [](unsigned vcpu) { cpus[vcpu]->reset_apic(); };
+  ops.x86_apic_reset = [](unsigned vcpu) { current(cpus[vcpu]).reset_apic(); };
   return ops;
 }
 

@@ -46,8 +46,8 @@ class WildGuest final : IntelMachine, ArmMachine, Emulator {
   [[nodiscard]] Statistics statistics() const;
 
  private:
-  void hold_feed() override {}
-  void release_feed() override {}
+  void hold_feed(Detail /*detail*/) override {}
+  void release_feed(Detail /*detail*/) override {}
   void hold_clocks() override {}
   void release_clocks() override {}
   uint32_t counter_lvt() override { return lvt_; }

@@ -8,12 +8,6 @@
 namespace softpmu::testing {
 namespace {
 
-perf_event_attr user_event(uint32_t type, uint64_t config, uint64_t period = 0) {
-  perf_event_attr attr = make_attr(type, config, period, PERF_SAMPLE_IP);
-  attr.exclude_kernel = 1;
-  return attr;
-}
-
 double count_of(const perf_event_attr& attr, const std::function<void()>& work) {
   PerfEvent event(attr);
   event.record(work);

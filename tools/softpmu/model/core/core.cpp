@@ -18,7 +18,16 @@ CoreInterior Core::interior() const {
           .limits = {&tracker_.ignores_hits_below(false), &tracker_.ignores_hits_below(true)},
           .addresses = &timing_.addresses(),
           .mode = &tracker_.mode(),
-          .stepping_mode = static_cast<uint8_t>(OpTracker::Mode::Stepping)};
+          .stepping_mode = static_cast<uint8_t>(OpTracker::Mode::Stepping),
+          .counted = &counter_.in_place()};
+}
+
+void Core::begin_counted_block(const Block& block, uint64_t pc) {
+  collect_counts();
+  retire_block(pc);
+  alert_pmu_if_due(block, pc);
+  const uint64_t alarm = std::max(requests_.alarm(), tally_.ticks());
+  counter_.begin(block, pc, (alarm - tally_.ticks()) / kTicksPerCycle);
 }
 
 void Core::after_repeated_access(Site site, const Access& access, unsigned size, bool store) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "model/core/access_collector.h"
+#include "model/core/block_counter.h"
 #include "model/core/branch_log.h"
 #include "model/core/bulk_lines.h"
 #include "model/core/core_design.h"
@@ -25,6 +26,7 @@ struct CoreInterior {
   /// Core::step() does something only while this byte has this value.
   const void* mode;
   uint8_t stepping_mode;
+  const BlockCounter::InPlace* counted;
 };
 
 /// Follows the guest's blocks and accesses, and takes each to the parts of the processor that it
@@ -53,7 +55,7 @@ class Core {
   }
 
   /// As begin_block() but faster, for a block of `kLines` cache lines that does not alert the PMU.
-  /// All but the commonest case are tail calls, so that the host has few registers to save.
+  /// Each case is a tail call, so that the host saves only the registers that it needs.
   template <unsigned kLines>
   void begin_short_block(uint64_t pc, const Block& block, Outline outline, PageWalk auto walk) {
     if (running_.block == nullptr || tracker_.mode() != OpTracker::Mode::Idle) [[unlikely]] {
@@ -61,10 +63,19 @@ class Core {
     } else if (running_.outline.branch != BranchKind::Conditional) {
       begin_after_other_branch<kLines>(pc, block, outline, walk);
     } else if (branch_log_.wants_conditions()) {
-      begin_after_logged_condition<kLines>(pc, block, outline, walk);
+      begin_after_condition<kLines, true>(pc, block, outline, walk);
     } else {
-      retire_condition<false>(pc);
-      enter_short_block<kLines>(pc, block, outline, walk);
+      begin_after_condition<kLines, false>(pc, block, outline, walk);
+    }
+  }
+
+  /// In place of those two, for a block that has no Summary and reports no accesses. Translated
+  /// code may then count the next blocks by itself.
+  void begin_counted_block(const Block& block, uint64_t pc);
+  /// Takes over what it has counted. While it may have, call this before any other function.
+  void collect_counts() {
+    if (counter_.has_counts()) {
+      running_ = counter_.collect(tally_, timing_);
     }
   }
 
@@ -165,7 +176,8 @@ class Core {
   void take_exception(uint64_t pc);
   /// Retires the running block without its branch, because the next block will not be reported.
   void release_block();
-  /// Every Block is about to be freed, but the next will be reported, so the branch still counts.
+  /// Every Block may be about to be freed, but the next will be reported, so the branch still
+  /// counts.
   void keep_block();
   void flush_tlbs(uint64_t first, uint64_t last) { memory_.flush_tlbs(first, last); }
 
@@ -195,7 +207,7 @@ class Core {
   }
 
  private:
-  void retire_rest() { running_.retire(running_.unretired, tally_, timing_); }
+  void retire_rest() { running_.retire_rest(tally_, timing_); }
 
   void begin_access(Site site, uint64_t addr, bool store) {
     timing_.begin_access(site, addr, store);
@@ -205,9 +217,10 @@ class Core {
   /// Retires the running block, which ends in a condition.
   template <bool kLogged>
   void retire_condition(uint64_t next_pc) {
+    predictor_.prepare(running_.pc + running_.outline.last_offset);
+    retire_rest();
     const uint64_t source = running_.pc + running_.outline.last_offset;
     const uint64_t taken = next_pc != running_.pc + running_.outline.size ? 1 : 0;
-    retire_rest();
     const bool wrong = predictor_.wrong_direction(source, next_pc, taken != 0);
     tally_.add(Event::ConditionalBranches);
     tally_.add(Event::TakenBranches, taken);
@@ -248,11 +261,10 @@ class Core {
     timing_.charge_mispredict();
   }
 
-  template <unsigned kLines>
-  [[gnu::noinline, gnu::flatten]] void begin_after_logged_condition(uint64_t pc, const Block& block,
-                                                                    Outline outline,
-                                                                    PageWalk auto walk) {
-    retire_condition<true>(pc);
+  template <unsigned kLines, bool kLogged>
+  [[gnu::noinline, gnu::flatten]] void begin_after_condition(uint64_t pc, const Block& block,
+                                                             Outline outline, PageWalk auto walk) {
+    retire_condition<kLogged>(pc);
     enter_short_block<kLines>(pc, block, outline, walk);
   }
 
@@ -280,7 +292,7 @@ class Core {
   void set_running(const Block& block, Outline outline, uint64_t pc) {
     running_ = {.block = &block, .outline = outline, .pc = pc, .unretired = outline.count};
     timing_.begin_block();
-    __builtin_prefetch(block.summary.links.data());  // while the block runs
+    block.summary.prefetch();  // while the block runs
   }
 
   template <unsigned kLines>
@@ -301,13 +313,17 @@ class Core {
     tally_.add(Event::Fetches, kLines);
   }
 
-  [[gnu::noinline]] void enter_block(const Block& block, uint64_t pc, PageWalk auto walk) {
-    if (tally_.ticks() >= requests_.alarm() || block.user != user_ || block.alerts_pmu) {
+  void alert_pmu_if_due(const Block& next, uint64_t pc) {
+    if (tally_.ticks() >= requests_.alarm() || next.user != user_ || next.alerts_pmu) {
       running_.block = nullptr;
       running_.pc = pc;
-      monitor_.catch_up(block);
-      user_ = block.user;
+      monitor_.catch_up(next);
+      user_ = next.user;
     }
+  }
+
+  [[gnu::noinline]] void enter_block(const Block& block, uint64_t pc, PageWalk auto walk) {
+    alert_pmu_if_due(block, pc);
     set_running(block, block.outline(), pc);
     fetch_block(walk);
     tracker_.look_at_block();
@@ -347,6 +363,8 @@ class Core {
   }
   void after_repeated_access(Site site, const Access& access, unsigned size, bool store);
 
+  /// First, so that translated code reaches it with short offsets.
+  BlockCounter counter_;
   RunningBlock running_;
   bool user_ = false;
   /// The instruction that the emulator is running in a helper; AccessRule::Separate if none.

@@ -42,6 +42,11 @@ class BranchPredictor {
     return wrong;
   }
 
+  /// Lets the host fetch what a condition will need, while the model does something else.
+  void prepare(uint64_t source) const {
+    __builtin_prefetch(&biases_[place_of(source, biases_.size())]);
+  }
+
   /// As mispredicts(), for a condition.
   bool wrong_direction(uint64_t source, uint64_t target, bool taken) {
     Bias& bias = biases_[place_of(source, biases_.size())];
@@ -67,7 +72,7 @@ class BranchPredictor {
     return (source ^ source >> 14) % places;
   }
 
-  [[gnu::noinline]] bool learn_direction(Bias& bias, uint64_t source, bool taken) {
+  [[gnu::noinline, gnu::flatten]] bool learn_direction(Bias& bias, uint64_t source, bool taken) {
     if (bias <= Bias::AlwaysTaken) {
       bias = taken ? Bias::AlwaysTaken : Bias::Often;
       return true;
@@ -80,7 +85,7 @@ class BranchPredictor {
     return predicted != taken;
   }
 
-  [[gnu::noinline]] bool wrong_target(const Branch& branch) {
+  [[gnu::noinline, gnu::flatten]] bool wrong_target(const Branch& branch) {
     const auto target = static_cast<uint32_t>(branch.target);
     LastTarget& last = last_targets_[place_of(branch.source, last_targets_.size())];
     uint32_t predicted = std::exchange(last.target, target);

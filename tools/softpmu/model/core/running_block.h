@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "model/isa/block.h"
 #include "model/timing/timing.h"
@@ -38,6 +39,11 @@ struct RunningBlock {
     unretired -= count;
     tally.add(Event::Instructions, count);
     timing.run_to(block->summary, retired());
+  }
+
+  void retire_rest(Tally& tally, Timing& timing) {
+    tally.add(Event::Instructions, std::exchange(unretired, 0));
+    timing.run_rest(block->summary, outline.count);
   }
 };
 

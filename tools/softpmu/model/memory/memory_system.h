@@ -100,7 +100,7 @@ class MemorySystem {
     Access access{.addr = addr};
     if (const Page* page = translate(dtlb_, access, walk)) {
       fetch_data(access, page->is_io, store);
-      if (prefetcher_ && access.level != Level::L1 && access.level != Level::Io) {
+      if (access.level != Level::L1 && access.level != Level::Io) {
         train_prefetcher(addr, *page, walk);
       }
     }

@@ -14,7 +14,7 @@ namespace softpmu {
 /// layout of this table.
 class Shortcuts {
  public:
-  static constexpr size_t kSlots = 1024;
+  static constexpr size_t kSlots = 4096;
 
   struct Slot {
     /// The line's first address if only loads hit. Its last if stores hit too, which needs the line

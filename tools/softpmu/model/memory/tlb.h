@@ -62,7 +62,7 @@ class Tlb {
     const Page* use(uint64_t addr) {
       const size_t slot = Shortcuts::slot_of(addr);
       used_lines |= uint64_t{1} << slot % kLinesPerPage;
-      used_groups |= 1U << slot / kLinesPerPage;
+      used_groups |= uint64_t{1} << slot / kLinesPerPage;
       return &page;
     }
 
@@ -73,7 +73,7 @@ class Tlb {
     /// passed it: a bit for each position in a group of 64 slots, and one for each group. With none
     /// set, the entry has not been used since, and is the next to go.
     uint64_t used_lines = 0;
-    uint32_t used_groups = 0;
+    uint64_t used_groups = 0;
   };
 
   /// Spares nearly every look-up a search of the first level. For each hash of a page's address, it

@@ -21,6 +21,8 @@ struct ModelOptions {
   uint32_t skid = 64;
   bool prefetch = true;
   bool has_el2 = false;
+  /// Whether the guest's time follows the model's cycles.
+  bool has_clock = false;
   /// In place of the preset's.
   std::optional<uint32_t> ibs_caps{};
   FaultSet faults{};

@@ -5,6 +5,6 @@ namespace softpmu {
 
 /// Raise it with any change that gives the same program other counts. `softpmu compare` refuses
 /// results that another version saved.
-constexpr unsigned kModelVersion = 1;
+constexpr unsigned kModelVersion = 2;
 
 }  // namespace softpmu

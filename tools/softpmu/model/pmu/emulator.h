@@ -3,19 +3,43 @@
 
 #include <cstdint>
 
+#include "model/events/tally.h"
+
 namespace softpmu {
 
 /// The instructions after which a core can stop and read the registers.
 enum class Steps : uint8_t { None, Accesses, All };
+
+/// How much of the guest's work reaches the cores. Each has all that the one before has.
+enum class Detail : uint8_t {
+  None,
+  /// Only kCountedInPlace, with a cycle for each instruction.
+  Counts,
+  /// Every block and access.
+  Full,
+};
+
+/// Translated code can count these, since they do not depend on where a block leads.
+constexpr EventSet kCountedInPlace =
+    only(Event::Instructions) | only(Event::Branches) |
+    events_from(Event::ConditionalBranches, Event::InterruptReturns);
+
+/// What an enabled counter needs. `period` is how far from overflow it was last set.
+constexpr Detail detail_for(EventSet events, uint64_t period) {
+  // Below this it is sampling, and where its interrupts land depends on the timing.
+  constexpr uint64_t kLongestSamplingPeriod = 1 << 24;
+  return (events & ~kCountedInPlace) == 0 && period > kLongestSamplingPeriod ? Detail::Counts
+                                                                             : Detail::Full;
+}
 
 /// What processors of any architecture need from the emulator. Holds are counted.
 class Emulator {
  public:
   virtual ~Emulator() = default;
 
-  /// The stream of blocks and accesses is costly, and flows only while it is held.
-  virtual void hold_feed() = 0;
-  virtual void release_feed() = 0;
+  /// The stream of blocks and accesses is costly, and flows only in the most detail that is held.
+  virtual void hold_feed(Detail detail) = 0;
+  virtual void release_feed(Detail detail) = 0;
   /// The guest's clocks stand still while they are held.
   virtual void hold_clocks() = 0;
   virtual void release_clocks() = 0;

@@ -10,7 +10,8 @@ Processor::Processor(const Preset& preset, const ModelOptions& options, unsigned
     : core_(preset.core_design(options.prefetch), fabric, index, *this),
       handler_hold_(emulator),
       random_(options.seed, index),
-      feed_hold_(emulator),
+      full_hold_(emulator, Detail::Full, options.has_clock),
+      counts_hold_(emulator, Detail::Counts, options.has_clock),
       longest_skid_(options.skid) {}
 
 void Processor::send(PendingInterrupt& interrupt, uint64_t longest_skid) {
@@ -18,9 +19,13 @@ void Processor::send(PendingInterrupt& interrupt, uint64_t longest_skid) {
   interrupt.arrive_by(now() + cycles * kTicksPerCycle);
 }
 
-void Processor::wake_at(uint64_t tick, bool needs_feed) {
-  feed_hold_.update(needs_feed, now());
-  own_alarm_ = std::min({tick, feed_hold_.alarm(), handler_hold_.alarm()});
+void Processor::wake_at(uint64_t tick, Detail needed) {
+  // Only the feed moves the model's clock, and so brings what is due.
+  const uint64_t due = std::min(tick, handler_hold_.alarm());
+  needed = needed == Detail::None && due != kNever ? Detail::Full : needed;
+  full_hold_.update(needed, now());
+  counts_hold_.update(needed, now());
+  own_alarm_ = std::min({due, full_hold_.alarm(), counts_hold_.alarm()});
   if (now() >= turn_ends_at_) {
     turn_ends_at_ = kNever;
     end_turn_();

@@ -49,7 +49,7 @@ class Processor : protected Monitor {
   void hide_handler() { handler_hold_.hold_until(now() + ClockHold::kLongestTicks); }
 
   /// The core will call catch_up() at `tick`, if not before. Call it whenever either may change.
-  void wake_at(uint64_t tick, bool needs_feed);
+  void wake_at(uint64_t tick, Detail needed);
 
   Core core_;
   Statistics statistics_;
@@ -58,7 +58,8 @@ class Processor : protected Monitor {
   Random random_;
 
  private:
-  FeedHold feed_hold_;
+  FeedHold full_hold_;
+  FeedHold counts_hold_;
   uint32_t longest_skid_;
   /// The next that the PMU needs, whatever the turn.
   uint64_t own_alarm_ = kNever;

@@ -19,8 +19,22 @@ class Scheduler {
 
   explicit Scheduler(uint32_t size) : size_(size) {}
 
-  /// Takes an op, and returns when the next can be dispatched.
+  /// Takes an op that waits for more than kLeastWait, and returns when the next can be dispatched.
   uint64_t hold(uint64_t dispatch, uint64_t issue) {
+    if (waiting_ + 1 >= size_ || issue / kStep >= now_ + kHorizon) [[unlikely]] {
+      return catch_up_and_hold(dispatch, issue);
+    }
+    ++waiting_;
+    ++leaving_[issue / kStep % kHorizon];
+    return dispatch;
+  }
+
+ private:
+  /// In steps. An op that would wait for longer leaves early.
+  static constexpr uint64_t kHorizon = 1024;
+
+  /// Ops that have left are taken off the count only here, when that may matter.
+  [[gnu::noinline]] uint64_t catch_up_and_hold(uint64_t dispatch, uint64_t issue) {
     while (waiting_ > 0 && now_ < dispatch / kStep) {
       step();
     }
@@ -31,10 +45,6 @@ class Scheduler {
     }
     return std::max(dispatch, now_ * kStep);
   }
-
- private:
-  /// In steps. An op that would wait for longer leaves early.
-  static constexpr uint64_t kHorizon = 1024;
 
   void step() { waiting_ -= std::exchange(leaving_[++now_ % kHorizon], 0); }
 

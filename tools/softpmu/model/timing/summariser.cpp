@@ -12,6 +12,8 @@ constexpr uint32_t kCycle = kTicksPerCycle;
 // These are much the same on all the modelled cores.
 constexpr uint32_t kBranchUnits = 2;
 constexpr uint32_t kVectorLoadUnits = 2;
+/// The vector units are further from the cache.
+constexpr uint8_t kVectorLoadTicks = 2 * kCycle;
 constexpr uint32_t kMicrocodeCycles = 20;
 constexpr uint32_t kSerialisingCycles = 60;
 
@@ -40,10 +42,33 @@ uint8_t traits_of(const Work& work) {
   const unsigned access = (work.loads ? Link::kLoads : 0) | (work.stores ? Link::kStores : 0) |
                           (work.prefetches ? Link::kPrefetches : 0);
   const bool simple = !work.is_vector && work.bytes >= 4;
-  const unsigned manner = (simple ? Link::kSimpleAccess : 0) |
-                          (work.is_vector ? Link::kVectorAccess : 0) |
-                          (work.index != Register::None ? Link::kIndexed : 0);
+  const unsigned manner =
+      (simple ? Link::kSimpleAccess : 0) | (work.index != Register::None ? Link::kIndexed : 0);
   return access != 0 ? access | manner : 0;
+}
+
+Link::Form form_of(const Link& link) {
+  using enum Link::Form;
+  constexpr uint8_t kManner = Link::kSimpleAccess | Link::kIndexed;
+  if (link.sources[2] != Register::None || link.updated != Register::Discard) {
+    return Any;
+  }
+  switch (link.traits & ~kManner) {
+    case 0:
+      return Compute;
+    case Link::kLoads:
+      return link.sources[0] == Register::None && link.results[1] == Register::Discard &&
+                     link.latency == 0
+                 ? Load
+                 : LoadAndCompute;
+    case Link::kStores:
+      return link.results[0] == Register::Discard && link.bytes != 0 &&
+                     link.bytes <= StoreBuffer::kNarrowStore
+                 ? Store
+                 : Any;
+    default:
+      return Any;
+  }
 }
 
 }  // namespace
@@ -107,8 +132,10 @@ Link Summariser::link_for(const Work& work) const {
           .updated = work.updates_base ? or_discard(work.base) : Register::Discard,
           .traits = traits_of(work),
           .bytes = work.bytes,
-          .latency = static_cast<uint16_t>(cost.latency),
-          .slot_ticks = static_cast<uint16_t>(slot_ticks_)};
+          .form = Link::Form::Any,
+          .load_ticks = work.is_vector ? kVectorLoadTicks : uint8_t{0},
+          .slot_ticks = static_cast<uint8_t>(slot_ticks_),
+          .latency = static_cast<uint16_t>(cost.latency)};
 }
 
 void Summariser::add_use(const Work& work, UnitUse& use) const {
@@ -129,7 +156,6 @@ void Summariser::add_use(const Work& work, UnitUse& use) const {
 
 void Summariser::summarise(Block& block) const {
   Summary summary;
-  summary.links.reserve(block.count);
   UnitUse use;
   bool can_fuse = false;
   for (const Instruction& instruction : block.instructions) {
@@ -137,12 +163,14 @@ void Summariser::summarise(Block& block) const {
     if (work.arithmetic.kind != FloatKind::None) {
       summary.arithmetic.push_back({static_cast<uint16_t>(summary.links.size()), work.arithmetic});
     }
-    Link& link = summary.links.emplace_back(link_for(work));
+    Link& link = summary.links.add(link_for(work));
     add_use(work, use);
     if (instruction.branch == BranchKind::Conditional && can_fuse) {
       link.latency = link.slot_ticks = 0;
+      summary.has_fused_branch = true;
       use[Unit::Integer] -= std::min(use[Unit::Integer], kCycle / pipeline_.integer_units);
     }
+    link.form = form_of(link);
     summary.dispatch_ticks += link.slot_ticks;
     summary.longest += link.slot_ticks + link.latency + (work.loads ? slowest_hit_ : 0);
     can_fuse = fuses_ && work.fuses;
@@ -155,6 +183,8 @@ void Summariser::summarise(Block& block) const {
     }
   }
   summary.longest += summary.busiest_ticks;
+  summary.has_arithmetic = !summary.arithmetic.empty();
+  summary.timed_links = block.count - (summary.has_fused_branch ? 1 : 0);
   // A cache of decoded ops is half as wide again as dispatch.
   summary.fetch_ticks = summary.dispatch_ticks * 2 / 3;
   summary.redirect_ticks = redirect_ticks(block.last.branch);

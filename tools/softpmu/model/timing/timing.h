@@ -13,6 +13,7 @@
 #include "model/timing/scheduler.h"
 #include "model/timing/slot_ledger.h"
 #include "model/timing/store_buffer.h"
+#include "model/timing/window.h"
 
 namespace softpmu {
 
@@ -47,6 +48,11 @@ class Timing {
     has_detail_ = false;
     untimed_fill_ticks_ = 0;
   }
+  /// For a block that has no Summary. Its instructions will pass as by skip().
+  void begin_untimed_block() {
+    begin_block();
+    start_detail();
+  }
   /// `site` is about to access `addr`. The fills that follow are its own.
   void begin_access(Site site, uint64_t addr, bool store) {
     site_ = site;
@@ -64,9 +70,15 @@ class Timing {
   /// Times the block's instructions before number `end`, unless it has already.
   void run_to(const Summary& summary, size_t end) {
     if (timed_ < end) {
-      has_detail_ ? run_links<true>(summary, end) : run_links<false>(summary, end);
+      run_in_detail(summary, end);
     }
   }
+  /// As run_to() the end of its `count` instructions, but faster.
+  void run_rest(const Summary& summary, size_t count) {
+    has_detail_ ? run_to(summary, count) : run_plain_block(summary);
+  }
+  /// Gives a cycle to each of these instructions, which the pipeline has not seen.
+  void skip(uint64_t instructions);
   /// One access of the string instruction before which the block has been run.
   void run_repeated_op();
   /// The front end follows at most one taken branch in a cycle.
@@ -109,16 +121,31 @@ class Timing {
     /// The soonest that it can retire.
     uint64_t retire;
   };
+  /// The times of the last instruction, which stay in the host's registers during a block.
+  struct Flow {
+    uint64_t dispatch;
+    uint64_t done;
+    uint64_t retire;
+    /// How long retirement has waited, in all, for loads that hit.
+    uint64_t hit_waits = 0;
+  };
   static constexpr size_t kNobody = Block::kMostInstructions;
 
-  template <bool kDetailed>
-  void run_links(const Summary& summary, size_t end);
-  void admit(const Summary& summary);
-  /// Returns how long retirement waits for a load that hits.
-  uint64_t run_access(const Link& link, size_t index, Passing& op);
-  uint64_t address_time(const Link& link, uint64_t dispatch, uint64_t older_retire);
-  /// Returns when the next op can be dispatched.
-  uint64_t wait_in_scheduler(const Link& link, Passing op);
+  /// The whole of a block that has no detail.
+  void run_plain_block(const Summary& summary);
+  void run_in_detail(const Summary& summary, size_t end);
+  Flow admit(const Summary& summary);
+  void finish(const Flow& flow, uint64_t retiring);
+  template <Link::Form kForm, bool kDetailed = false>
+  void run_link(const Link& link, size_t index, Flow& flow);
+  void run_by_form(const Link& link, size_t index, Flow& flow);
+  /// Returns when it has its data.
+  uint64_t run_load(const Link& link, uint64_t addr, Passing& op);
+  uint64_t address_time(const Link& link, uint64_t dispatch);
+  template <Link::Form kForm>
+  uint64_t inputs_time(const Link& link, uint64_t dispatch);
+  template <Link::Form kForm>
+  void write_results(const Link& link, uint64_t address, uint64_t done);
   static OpTimes times_of(const Link& link, Passing op, uint64_t done, uint64_t retire);
   void run_fills(size_t index, Passing& op);
   /// Whether another core wrote the line while this one was using it. A load that ran early would
@@ -126,33 +153,35 @@ class Timing {
   [[nodiscard]] bool was_stolen(const Fill& fill, const Passing& op) const;
   void wait_for_data(MissQueue::Arrival data, Passing& op);
   void count_arithmetic(const Summary& summary, size_t end);
-  void start_detail();
-  void stall_fetch(uint64_t ticks) {
-    fetch_ += ticks;
-    fetch_cause_ = Cause::FetchLatency;
+  void start_detail() {
+    if (!has_detail_) {
+      has_detail_ = true;
+      fills_.clear();
+      timed_fills_ = 0;
+      watched_ = kNobody;
+    }
   }
+  void stall_fetch(uint64_t ticks);
   uint64_t& ready(Register reg) { return ready_[static_cast<size_t>(reg)]; }
 
   Tally& tally_;
   Latencies cycles_;
-  uint64_t window_;
   uint64_t slot_ticks_;
   uint64_t hit_ticks_;
 
   /// How many of the running block's instructions have been timed.
   size_t timed_ = 0;
-  /// It has fills or a watched instruction. Otherwise those members are left from an older block.
+  /// It has fills or a watched instruction, or is being timed in parts. Otherwise those members are
+  /// left from an older block.
   bool has_detail_ = false;
   Site site_{};
-  /// When the front end can deliver the next block, and why no sooner.
+  /// When the front end can deliver the next block.
   uint64_t fetch_ = 0;
   uint64_t last_taken_ = 0;
-  Cause fetch_cause_ = Cause::FetchBandwidth;
   uint64_t dispatch_ = 0;
   uint64_t last_completion_ = 0;
   /// No access starts before the last atomic or fence is over.
   uint64_t ordered_until_ = 0;
-  uint64_t instructions_ = 0;
   uint64_t untimed_fill_ticks_ = 0;
   SlotLedger ledger_;
   EnumTable<Unit, kUnitKinds, uint64_t> unit_free_at_;
@@ -166,8 +195,7 @@ class Timing {
   MissQueue misses_;
   StoreBuffer stores_;
   Scheduler scheduler_;
-  /// When each of the last instructions retired, by its number.
-  std::array<uint64_t, Pipeline::kLargestWindow> retirements_{};
+  Window window_;
   Addresses addresses_{};
 };
 

@@ -246,6 +246,9 @@ std::string plugin_option(const RunOptions& options, const Installation& install
   if (options.replay) {
     text += fmt::format(",replay=/proc/self/fd/{}", kReplayFd);
   }
+  if (options.stats) {
+    text += ",stats=shown";
+  }
   if (options.clock == GuestClock::Model) {
     text += ",clock=model";
   }

@@ -128,10 +128,8 @@ std::vector<AccessKind> bulk_kinds() {
   };
 }
 
-perf_event_attr user_event(uint64_t event, uint64_t period = 0) {
-  perf_event_attr attr = make_attr(PERF_TYPE_RAW, event, period, PERF_SAMPLE_IP);
-  attr.exclude_kernel = 1;
-  return attr;
+perf_event_attr raw_event(uint64_t event, uint64_t period = 0) {
+  return user_event(PERF_TYPE_RAW, event, period);
 }
 
 TEST(Sve, HasTheVectorsOfANeoverseV3) {
@@ -146,7 +144,7 @@ TEST(Sve, ANonFaultLoadReadsUpToAnUnmappedPageWhileCounted) {
   std::memset(pages.data(), 3, k4K);
 
   uint64_t sum = 0;
-  PerfEvent(user_event(kLoads)).record([&] {
+  PerfEvent(raw_event(kLoads)).record([&] {
     asm volatile(EXTENSIONS
                  "ptrue p0.b; setffr; ldnf1b z0.b, p0/z, [%1]\n"
                  "rdffr p1.b; uaddv d0, p1, z0.b; fmov %0, d0"
@@ -161,7 +159,7 @@ TEST(Mops, ALongFillIsSampledThroughout) {
   const Mapping memory(2 * k2M, k2M);
   std::memset(memory.data(), 1, 2 * k2M);
   const AccessLoop fill = LOOP(SET(0x400000));
-  PerfEvent event(user_event(kStores, 4000));
+  PerfEvent event(raw_event(kStores, 4000));
   EXPECT_EQ(event.record([&] { fill(memory.data(), 0, 1); }).size(), 2 * k2M / 64 / 4000);
 }
 

@@ -37,6 +37,13 @@ uint32_t pmu_type(const std::string& pmu);
 /// An event that starts disabled.
 perf_event_attr make_attr(uint32_t type, uint64_t config, uint64_t period, uint64_t sample_type);
 
+/// The same, for user mode alone. Its samples have only an IP.
+inline perf_event_attr user_event(uint32_t type, uint64_t config, uint64_t period = 0) {
+  perf_event_attr attr = make_attr(type, config, period, PERF_SAMPLE_IP);
+  attr.exclude_kernel = 1;
+  return attr;
+}
+
 /// The errno of opening the event, or 0.
 int open_error(const perf_event_attr& attr, Target target = {});
 

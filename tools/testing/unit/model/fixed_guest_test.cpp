@@ -40,11 +40,11 @@ TEST(FixedGuest, GivesTheSameStatisticsAsEver) {
   constexpr uint32_t kPebsThreshold = 0x3f6;
   constexpr uint32_t kCycleCounter = sysreg(3, 3, 9, 13, 0);
   EXPECT_THAT(counts_on("zen4", kIbsOpAddress),
-              ElementsAre(201729, 8723748, 2006, 78017, 53561, 1805, 76));
+              ElementsAre(201729, 8625342, 2006, 78017, 53561, 1805, 76));
   EXPECT_THAT(counts_on("skylake", kPebsThreshold),
-              ElementsAre(201789, 7512740, 2006, 78019, 53591, 4901, 91));
+              ElementsAre(201789, 7456125, 2006, 78019, 53591, 4901, 91));
   EXPECT_THAT(counts_on("neoverse-v3", kCycleCounter),
-              ElementsAre(202522, 5843617, 208, 88541, 62033, 1445, 103));
+              ElementsAre(202522, 5644585, 208, 88541, 62033, 1445, 103));
 }
 
 }  // namespace

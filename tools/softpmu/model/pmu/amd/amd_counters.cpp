@@ -60,9 +60,14 @@ void AmdCounters::freeze(bool lbr, bool counters) {
 
 bool AmdCounters::lbr_frozen() const { return kLbrFrozen.test(global_status_); }
 
-bool AmdCounters::any_enabled() const {
-  return std::ranges::any_of(counters_,
-                             [](const Counter& each) { return kEnable.test(each.control); });
+Detail AmdCounters::needed_detail() const {
+  Detail needed = Detail::None;
+  for (const Counter& counter : counters_) {
+    if (kEnable.test(counter.control)) {
+      needed = std::max(needed, detail_for(counter.events, counter.period));
+    }
+  }
+  return needed == Detail::Counts && cycles_were_read_ ? Detail::Full : needed;
 }
 
 unsigned AmdCounters::advance(bool user) {
@@ -101,11 +106,12 @@ bool AmdCounters::owns(uint32_t msr) {
          msr - kFirstTotal < kTotals.size();
 }
 
-RegisterAccess AmdCounters::read(uint32_t msr, uint64_t& value) const {
+RegisterAccess AmdCounters::read(uint32_t msr, uint64_t& value) {
   if (const auto reg = counter_register(msr)) {
     value = reg->is_control ? counters_[reg->index].control : counters_[reg->index].value;
   } else if (msr - kFirstTotal < kTotals.size()) {
     value = tally_[kTotals[msr - kFirstTotal]];
+    cycles_were_read_ |= kTotals[msr - kFirstTotal] == Event::Cycles;
   } else if (msr == kGlobalStatus) {
     value = global_status_;
   } else {
@@ -127,6 +133,7 @@ RegisterAccess AmdCounters::write(uint32_t msr, uint64_t value) {
       }
     } else {
       counter.value = kValue.get(value);
+      counter.period = kValue.max() - counter.value;
     }
   } else if (msr == kGlobalEnable) {
     global_enable_ = kAllCounters.get(value);

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "model/events/tally.h"
+#include "model/pmu/emulator.h"
 #include "model/pmu/event_code.h"
 #include "model/pmu/registers.h"
 #include "model/presets/vendor_pmu.h"
@@ -26,13 +27,13 @@ class AmdCounters {
   unsigned advance(bool user);
   /// No counter can overflow before this tick.
   [[nodiscard]] uint64_t earliest_overflow() const;
-  [[nodiscard]] bool any_enabled() const;
+  [[nodiscard]] Detail needed_detail() const;
   /// The global status has a bit that stops the LBR, and one that stops the counters.
   void freeze(bool lbr, bool counters);
   [[nodiscard]] bool lbr_frozen() const;
 
   [[nodiscard]] static bool owns(uint32_t msr);
-  RegisterAccess read(uint32_t msr, uint64_t& value) const;
+  RegisterAccess read(uint32_t msr, uint64_t& value);
   RegisterAccess write(uint32_t msr, uint64_t value);
   RegisterAccess read_by_index(uint32_t index, uint64_t& value) const;
 
@@ -40,6 +41,8 @@ class AmdCounters {
   struct Counter {
     uint64_t control = 0;
     uint64_t value = 0;
+    /// How far from overflow it was last set.
+    uint64_t period = kNever;
     /// The selected events, and their total when last seen.
     EventSet events = 0;
     uint64_t seen = 0;
@@ -54,6 +57,8 @@ class AmdCounters {
   /// All set at reset, for drivers that know nothing of PerfMonV2.
   uint64_t global_enable_ = (1U << kCount) - 1;
   uint64_t global_status_ = 0;
+  /// Software has read a total of cycles, which has no enable, and may compare it with a counter.
+  bool cycles_were_read_ = false;
 };
 
 }  // namespace softpmu

@@ -158,7 +158,9 @@ RegisterAccess AmdCpu::read_msr(uint32_t msr, uint64_t& value) {
     return read_ibs(fetch_unit_, fetch_nmi_, msr, value);
   }
   if (AmdCounters::owns(msr)) {
-    return counters_.read(msr, value);
+    const RegisterAccess result = counters_.read(msr, value);
+    settle();
+    return result;
   }
   value = msr == kDebugControlMsr ? debug_control_ : kIbsLvtIsValid | kIbsLvt;
   return RegisterAccess::Done;
@@ -260,7 +262,8 @@ void AmdCpu::settle() {
   set_alarm(
       std::min({counters_.earliest_overflow(), op_unit_.alarm(), op_nmi_.due(), fetch_nmi_.due(),
                 counter_nmi_.due(), external_nmi_.due(), late_nmi_hold_.alarm()}),
-      op_unit_.running() || fetch_unit_.running() || counters_.any_enabled() || lbr_.enabled());
+      op_unit_.running() || fetch_unit_.running() || lbr_.enabled() ? Detail::Full
+                                                                    : counters_.needed_detail());
 }
 
 void AmdCpu::catch_up(const Block& next) {

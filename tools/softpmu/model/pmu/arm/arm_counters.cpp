@@ -129,6 +129,15 @@ uint64_t ArmCounters::earliest_overflow() const {
   return earliest;
 }
 
+Detail ArmCounters::needed_detail() const {
+  Detail needed = Detail::None;
+  for (uint32_t rest = enabled_; rest != 0; rest &= rest - 1) {
+    const Counter& counter = counters_[std::countr_zero(rest)];
+    needed = std::max(needed, detail_for(counter.event.value_or(0), counter.period));
+  }
+  return needed;
+}
+
 bool ArmCounters::wants_interrupt() const {
   return (overflowed_ & interrupts_enabled_ & switched_on()) != 0;
 }
@@ -197,6 +206,7 @@ void ArmCounters::write_counter(uint32_t reg, uint64_t value) {
   }
   if (reg < kType0) {
     counter.value = value;
+    counter.period = room_left(index);
     return;
   }
   counter.type = value & (kExcludeEl0.mask() | kExcludeEl1.mask() | kIncludeEl2.mask());

@@ -8,6 +8,7 @@
 #include "model/events/tally.h"
 #include "model/pmu/arm/arm_events.h"
 #include "model/pmu/arm/arm_machine.h"
+#include "model/pmu/emulator.h"
 #include "model/pmu/event_code.h"
 
 namespace softpmu {
@@ -30,7 +31,7 @@ class ArmCounters {
   unsigned advance();
   /// No counter can overflow before this tick.
   [[nodiscard]] uint64_t earliest_overflow() const;
-  [[nodiscard]] bool any_enabled() const { return enabled_ != 0; }
+  [[nodiscard]] Detail needed_detail() const;
   [[nodiscard]] bool wants_interrupt() const;
   /// Whether an event counter of EL1's, or of EL2's, has its overflow flag set.
   [[nodiscard]] bool el1_overflowed() const { return (overflowed_ & el1_event_counters()) != 0; }
@@ -44,6 +45,8 @@ class ArmCounters {
   struct Counter {
     uint64_t type = 0;
     uint64_t value = 0;
+    /// How far from overflow it was last set.
+    uint64_t period = kNever;
     /// Nothing, if the model lacks it.
     std::optional<EventSet> event = 0;
     uint64_t seen = 0;

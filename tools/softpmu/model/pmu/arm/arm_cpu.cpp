@@ -210,7 +210,7 @@ void ArmCpu::settle(bool halting) {
     machine_.set_pmu_interrupt(line_asserted_);
   }
   wake_at(std::min(counters_.earliest_overflow(), line_asserted_ ? kNever : interrupt_.due()),
-          counters_.any_enabled() || brbe_.enabled() || spe_.enabled() || handler_hold_.held());
+          brbe_.enabled() || spe_.enabled() ? Detail::Full : counters_.needed_detail());
 }
 
 void ArmCpu::catch_up(const Block& next) {

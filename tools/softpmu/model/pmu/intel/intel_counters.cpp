@@ -96,9 +96,15 @@ bool IntelCounters::distributes_precisely(const Counter& counter) const {
   }
 }
 
-bool IntelCounters::any_enabled() const {
-  return std::ranges::any_of(counters_,
-                             [](const Counter& each) { return kEnable.test(each.select); });
+Detail IntelCounters::needed_detail() const {
+  Detail needed = Detail::None;
+  for (const Counter& counter : counters_) {
+    if (kEnable.test(counter.select)) {
+      const uint64_t period = has_pebs_enabled(counter) ? 0 : counter.period;
+      needed = std::max(needed, detail_for(counter.event.plus | counter.event.minus, period));
+    }
+  }
+  return needed;
 }
 
 Steps IntelCounters::pebs_steps() const {
@@ -325,6 +331,7 @@ RegisterAccess IntelCounters::write(uint32_t msr, uint64_t value) {
       return RegisterAccess::Fault;
     }
     counters_[index].value = value;
+    counters_[index].period = kValue.max() - value;
     counters_[index].armed = false;
     return RegisterAccess::Done;
   }

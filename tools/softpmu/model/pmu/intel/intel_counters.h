@@ -46,7 +46,7 @@ class IntelCounters {
   [[nodiscard]] uint64_t status() const { return status_; }
   void set_status(uint64_t bits) { status_ |= bits; }
   void disable_all() { global_enable_ = 0; }
-  [[nodiscard]] bool any_enabled() const;
+  [[nodiscard]] Detail needed_detail() const;
   [[nodiscard]] Steps pebs_steps() const;
 
   [[nodiscard]] bool owns(uint32_t msr) const;
@@ -60,6 +60,8 @@ class IntelCounters {
     /// A fixed counter's is made up to match its controls.
     uint64_t select = 0;
     uint64_t value = 0;
+    /// How far from overflow it was last set.
+    uint64_t period = kNever;
     IntelEvent event{};
     /// PEBS samples the event that overflows the counter, not the one after it.
     bool precise_distribution = false;

@@ -181,7 +181,7 @@ void IntelCpu::settle() {
                     .user = user_});
   core_.track_ops(counters_.pebs_limits());
   set_alarm(std::min(counters_.earliest_overflow(), interrupt_.due()),
-            counters_.any_enabled() || lbr_.enabled());
+            lbr_.enabled() ? Detail::Full : counters_.needed_detail());
 }
 
 void IntelCpu::catch_up(const Block& next) {

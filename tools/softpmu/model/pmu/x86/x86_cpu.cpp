@@ -101,8 +101,8 @@ void X86Cpu::follow_handler(const Block& next) {
   handler_hold_.catch_up(now(), next.last.halts);
 }
 
-void X86Cpu::set_alarm(uint64_t tick, bool any_unit_enabled) {
-  wake_at(handler_may_repeat_ || exception_source_ ? 0 : tick, any_unit_enabled);
+void X86Cpu::set_alarm(uint64_t tick, Detail needed) {
+  wake_at(handler_may_repeat_ || exception_source_ ? 0 : tick, needed);
 }
 
 }  // namespace softpmu

@@ -54,7 +54,7 @@ class X86Cpu : public Processor {
   void log_last_exception() { log_exception_to(core_.block_pc()); }
   [[nodiscard]] bool in_handler() const { return handler_depth_ > 0; }
   /// As wake_at(), but sooner if a handler or an exception needs following.
-  void set_alarm(uint64_t tick, bool any_unit_enabled);
+  void set_alarm(uint64_t tick, Detail needed);
 
  private:
   [[nodiscard]] virtual bool lbr_enabled() const = 0;

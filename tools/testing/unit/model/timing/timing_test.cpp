@@ -243,6 +243,37 @@ TEST_F(Pipelined, AnSseInstructionThatKeepsAPartOfItsRegisterWaitsForIt) {
   EXPECT_NEAR(cycles_for_a_turn(), 0.5, 0.01);
 }
 
+TEST_F(Pipelined, ALinksFormChangesNoTime) {
+  const std::vector<Bytes> choices{add_rbx_to(0),       add_rbx_to(6),       multiply_rax(),
+                                   load_rax_from_rax(), load_rax_from_rsi(), store_rax_to_rsi(),
+                                   {0x48, 0x03, 0x06},   // add (%rsi), %rax
+                                   {0x48, 0x01, 0x06},   // add %rax, (%rsi)
+                                   {0x48, 0x11, 0xd8}};  // adc %rbx, %rax
+  const auto ticks_of = [&](uint32_t seed, bool has_forms) {
+    std::mt19937 random(seed);
+    std::vector<Bytes> code(1 + random() % 20);
+    std::ranges::generate(code, [&] { return choices[random() % choices.size()]; });
+    load("zen4", code);
+    const Links links = std::exchange(block_.summary.links, {});
+    for (size_t index = 0; index < links.size(); ++index) {
+      Link& link = block_.summary.links.add(links[index]);
+      link.form = has_forms ? link.form : Link::Form::Any;
+    }
+    cycles_for_a_turn([&] {
+      for (size_t index = 0; index < code.size(); ++index) {
+        const Work& work = block_.instructions[index].work;
+        if (work.loads || work.stores) {
+          access(index, kData + random() % 8 * 2, work.stores);
+        }
+      }
+    });
+    return tally().ticks();
+  };
+  for (uint32_t seed = 0; seed < 20; ++seed) {
+    EXPECT_EQ(ticks_of(seed, true), ticks_of(seed, false)) << "with seed " << seed;
+  }
+}
+
 TEST_F(Pipelined, EverySlotHasOneCauseAndSteppingChangesNoTime) {
   const auto ticks_with = [this](const OpRequest& request) {
     load("zen4", {load_rax_from_rsi(), multiply_rax(), store_rax_to_rsi(), branch_if_not_zero()});

@@ -30,12 +30,12 @@ TEST_F(Amd, AdvertisesIbsAndStartsMasked) {
   uint64_t lvt = 0;
   cpu_->read_apic(0x500, lvt);
   EXPECT_EQ(lvt, 0x10000U);
-  EXPECT_FALSE(followed_);
+  EXPECT_EQ(feed(), Detail::None);
 }
 
 TEST_F(Amd, ATaggedLoadFillsTheDataRegisters) {
   tag_op(0);
-  EXPECT_TRUE(followed_);
+  EXPECT_EQ(feed(), Detail::Full);
   run(65);
   EXPECT_EQ(read(kOpCtl) & kOpValid, 0U) << "the op has not retired";
   const uint64_t addr = data_;
@@ -153,9 +153,26 @@ TEST_F(Amd, TheFeedIsReleasedLongAfterTheLastUnitStops) {
   tag_op(0);
   write(kOpCtl, 0);
   run(1000);
-  EXPECT_TRUE(followed_);
+  EXPECT_EQ(feed(), Detail::Full);
   run(static_cast<int>(2 * FeedHold::kLingerCycles / preset_.latency.dram));
-  EXPECT_FALSE(followed_);
+  EXPECT_EQ(feed(), Detail::None);
+}
+
+TEST_F(Amd, TheFeedHasOnlyTheDetailThatTheCountersCanSee) {
+  const auto feed_for = [this](uint64_t event, uint64_t period) {
+    held_.clear();
+    power_on({});
+    write(kCounterValue, bit(48) - period);
+    write(kCounterControl, event | bit(16) | bit(20) | bit(22));
+    return feed();
+  };
+  EXPECT_EQ(feed_for(0x76, bit(40)), Detail::Full) << "cycles";
+  EXPECT_EQ(feed_for(0xc4, bit(40)), Detail::Full) << "taken branches";
+  EXPECT_EQ(feed_for(0xc0, 100'000), Detail::Full) << "samples of instructions";
+  EXPECT_EQ(feed_for(0xc2, bit(40)), Detail::Counts) << "branches";
+  EXPECT_EQ(feed_for(0xc0, bit(40)), Detail::Counts) << "instructions";
+  read(0xc00000e8);
+  EXPECT_EQ(feed(), Detail::Full) << "instructions, beside the total of cycles";
 }
 
 TEST_F(Amd, ReservedBitsFaultAndOtherRegistersAreLeftAlone) {

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "model/pmu/amd/amd_cpu.h"
 #include "unit/model/blocks.h"
 
@@ -37,8 +39,9 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
     cpu_->write_apic(0x500, kNmiLvt);
   }
 
-  void hold_feed() override { followed_ = true; }
-  void release_feed() override { followed_ = false; }
+  void hold_feed(Detail detail) override { held_.insert(detail); }
+  void release_feed(Detail detail) override { held_.erase(detail); }
+  [[nodiscard]] Detail feed() const { return held_.empty() ? Detail::None : *held_.rbegin(); }
   void hold_clocks() override { ++clock_holds_; }
   void release_clocks() override { --clock_holds_; }
   uint32_t counter_lvt() override { return kNmiLvt; }
@@ -77,7 +80,7 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
   uint64_t data_ = 0x600000;
   int nmis_ = 0;
   int clock_holds_ = 0;
-  bool followed_ = false;
+  std::set<Detail> held_;
 };
 
 }  // namespace softpmu

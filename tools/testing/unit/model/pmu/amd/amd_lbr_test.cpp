@@ -45,7 +45,7 @@ TEST_F(AmdLbrUnit, ComesWithZen4) {
 
 TEST_F(AmdLbrUnit, TheNewestIsFirstAndNoSignReachesTheFlags) {
   write(kDebugExtension, kEnable);
-  EXPECT_TRUE(followed_);
+  EXPECT_EQ(feed(), Detail::Full);
   run(3);
   enter_kernel(14);
   EXPECT_EQ(read(from(0)), kLoop);

@@ -52,8 +52,8 @@ class ArmFixture : public ::testing::Test, public ArmMachine, public Emulator {
     }
     return std::nullopt;
   }
-  void hold_feed() override {}
-  void release_feed() override {}
+  void hold_feed(Detail /*detail*/) override {}
+  void release_feed(Detail /*detail*/) override {}
   void hold_clocks() override { ++clock_holds_; }
   void release_clocks() override { --clock_holds_; }
 

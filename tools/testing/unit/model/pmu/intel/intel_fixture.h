@@ -52,8 +52,8 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
     word(kArea + 0x38) = kBuffer + 3 * record_size_;
   }
 
-  void hold_feed() override {}
-  void release_feed() override {}
+  void hold_feed(Detail /*detail*/) override {}
+  void release_feed(Detail /*detail*/) override {}
   void hold_clocks() override {}
   void release_clocks() override {}
   uint32_t counter_lvt() override { return lvt_; }
