@@ -25,7 +25,7 @@ MAINLINE_BUILDS := $(foreach arch,x86_64 arm64,mainline-ours-$(arch) mainline-st
 .PHONY: all demo test test-full bench accuracy soak conformance proofs kunit lint series hardware-test stock update archive help
 .PHONY: install dist deb clean clean-cache
 .PHONY: packages linux-source qemu-source root-source newest-perf newest-rr mainline-source test-programs
-.PHONY: x86_64 kernel qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
+.PHONY: x86_64 kernel qemu stock-qemu perf tools options-off stock-x86_64 mainline-x86_64 debug-x86_64
 .PHONY: arm64 kernel-arm64 qemu-arm64 perf-arm64 tools-arm64 root-arm64 stock-arm64 mainline-arm64
 .PHONY: full-x86_64 full-arm64 debug-arm64 $(MAINLINE_BUILDS) mainline-perf
 
@@ -58,7 +58,7 @@ proofs: all $(MAINLINE_BUILDS) mainline-perf test-programs ## Run each mainline 
 	build/tests/x86_64/proofs
 	cp build/proofs/mainline-proofs.rst Documentation/softpmu/
 
-bench: all stock mainline-arm64 ## Measure the drivers' cost and the model's speed
+bench: all stock stock-qemu mainline-arm64 ## Measure the drivers' cost and the model's speed
 	scripts/build-tools.sh x86_64 'Building the benchmark' bench-programs
 	scripts/build-tools.sh arm64 'Building the arm64 benchmark' bench-programs
 	set -f && build/tests/x86_64/bench $$BENCH
@@ -145,6 +145,9 @@ perf: linux-source
 
 qemu: qemu-source
 	scripts/build-qemu.sh x86_64
+
+stock-qemu: qemu-source
+	scripts/build-qemu.sh x86_64 stock
 
 tools: qemu
 	scripts/build-tools.sh x86_64 'Building the model and the runner' all

@@ -1,17 +1,23 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# build-qemu.sh x86_64|arm64: builds QEMU with the bridge, and collects its firmware and headers.
+# build-qemu.sh x86_64|arm64 [stock]: builds QEMU with the bridge, and collects its firmware and
+# headers. The benchmark compares it with the stock one, which has nothing of ours but the devices.
 # shellcheck source=scripts/cache.sh
 . "$(dirname "$0")/cache.sh"
 # shellcheck source=scripts/lay.sh
 . "$top/scripts/lay.sh"
 
 use_architecture "$1"
+stock=${2:-}
+name=${stock:+stock-}qemu
 
 # Both targets are configured together, so that they share their common objects.
 options=(
 	--python=/usr/bin/python3 --disable-download --disable-docs --disable-werror
 	--disable-debug-info --disable-qom-cast-debug --disable-stack-protector
+	# A guest has the rights of its user anyway, so hardening only costs time.
+	--disable-pie --extra-ldflags=-no-pie
+	"--extra-cflags=-ftrivial-auto-var-init=uninitialized -fzero-call-used-regs=skip"
 	"--target-list=x86_64-softmmu,aarch64-softmmu" --with-devices-{x86_64,aarch64}"=softpmu"
 	--without-default-features --without-default-devices
 	--enable-tcg --enable-plugins --enable-virtfs --enable-attr --enable-fdt=system
@@ -32,13 +38,13 @@ compile() {
 	ninja -j"$jobs" "qemu-system-$machine"
 	cp "qemu-system-$machine" "$1"
 	[[ $arch != x86_64 ]] || cp "${firmware[@]}" "$1/firmware"
-	cp "$tree"/include/qemu/qemu-plugin{,-hw}.h "$1/include"
+	[[ $name != qemu ]] || cp "$tree"/include/qemu/qemu-plugin{,-hw}.h "$1/include"
 	echo "$source_version" >"$1/version"
 }
 
 build_qemu() {
-	use_workspace qemu 1000
-	step "qemu-$arch" "Building QEMU $source_version ($arch)" compile "$1"
+	use_workspace "$name" 1000
+	step "$name-$arch" "Building ${stock:+stock }QEMU $source_version ($arch)" compile "$1"
 }
 
 # Debian 12's meson is too old for QEMU 10.0.
@@ -48,6 +54,12 @@ export PYTHONPATH=$source_dir/usr/lib/python3/dist-packages
 use_source qemu
 staged=$(mktemp -d)
 trap 'rm -rf "$staged"' EXIT
-stage "$staged" tools/softpmu/bridge/MANIFEST patches/qemu
+if [[ $name == qemu ]]; then
+	destination=$libdir/$arch/qemu
+	stage "$staged" tools/softpmu/bridge/MANIFEST patches/qemu
+else
+	destination=$build/tests/$arch/$name
+	stage "$staged" tools/softpmu/bridge/MANIFEST patches/qemu configs/devices
+fi
 key=$({ echo "$source_id" && staged_digest "$staged" && gcc --version && cat "$0" "${firmware[@]}"; } | digest)
-product "qemu-$arch-$key" "$libdir/$arch/qemu" build_qemu
+product "$name-$arch-$key" "$destination" build_qemu

@@ -66,20 +66,18 @@ target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOU
 target_link_libraries(system_tests PRIVATE
   support model proof_table fmt::fmt nlohmann_json::nlohmann_json GTest::gmock_main)
 
-add_executable(without_model bench/without_model.cpp)
-target_compile_definitions(without_model PRIVATE BUILD_DIR="${BUILD_DIR}")
-target_include_directories(without_model PRIVATE .)
-target_link_libraries(without_model PRIVATE runner)
-
-add_executable(with_twin support/with_twin.cpp)
-target_compile_definitions(with_twin PRIVATE BUILD_DIR="${BUILD_DIR}")
-target_include_directories(with_twin PRIVATE .)
-target_link_libraries(with_twin PRIVATE runner)
+foreach(source bench/in_stock_qemu.cpp bench/without_model.cpp support/with_twin.cpp)
+  cmake_path(GET source STEM launcher)
+  add_executable(${launcher} ${source})
+  target_compile_definitions(${launcher} PRIVATE BUILD_DIR="${BUILD_DIR}")
+  target_include_directories(${launcher} PRIVATE .)
+  target_link_libraries(${launcher} PRIVATE runner)
+endforeach()
 add_dependencies(system_tests with_twin)
 
 add_executable(bench
-  bench/comparison.cpp bench/driver_costs.cpp bench/main.cpp bench/model_speed.cpp
-  bench/programs.cpp)
+  bench/comparison.cpp bench/driver_costs.cpp bench/host_profile.cpp bench/main.cpp
+  bench/model_speed.cpp bench/programs.cpp bench/timed_runs.cpp)
 target_compile_definitions(bench PRIVATE BUILD_DIR="${BUILD_DIR}")
 find_package(CLI11 REQUIRED)
 target_link_libraries(bench PRIVATE
@@ -113,6 +111,6 @@ target_link_libraries(proofs PRIVATE proof_table CLI11::CLI11)
 # Beside guest_tests, where the commands in the patches' messages expect it.
 configure_file(guest/amd/ibs-faults.tsv ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ibs-faults.tsv COPYONLY)
 
-add_dependencies(bench-programs bench without_model)
+add_dependencies(bench-programs bench in_stock_qemu without_model)
 add_dependencies(test-programs accuracy conformance dump_ibs guide_programs proofs unit_tests system_tests)
 include(runs.cmake)

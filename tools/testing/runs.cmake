@@ -12,7 +12,7 @@ host_tests(unit_tests unit * LABELS unit)
 # These go with the Slow suites. Each is long, and a test that stays covers the same feature on
 # another preset, in a guest test, or with less work.
 string(JOIN : long_forms
-  Accuracy.Gzip* Bench.OurIbsDriver* BrbeCosts.SystemWide* BrbeCosts.WithoutBrbe*
+  Accuracy.Gzip* Bench.OurIbsDriver* Bench.TimesReal* BrbeCosts.SystemWide* BrbeCosts.WithoutBrbe*
   Intel.OnlyHaswell* Intel.StockAndOurs* Intel.TheStockKernelKnows* MemReport.StockAgrees*
   PerfTool.BothUnits* PerfTool.TheHardwareTest* Runner.ATimeOutAndCtrlC* Against/RandomImages.*
   Each/MemReportOn.PerfShowsEachPageSize* Intel/BranchStacks.*/sapphire_rapids

@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kColumns = "{:<38}{:>9}{:>9}  {:<13}{:>6}  {:<12}{:<8}{}";
+constexpr const char* kColumns = "{:<46}{:>9}{:>9}  {:<13}{:>6}  {:<12}{:<8}{}";
 
 Json described(const std::vector<double>& values) {
   const Summary summary = summarise(values);

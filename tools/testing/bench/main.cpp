@@ -16,21 +16,22 @@ namespace fs = std::filesystem;
 struct Options {
   std::vector<std::string> cases;
   unsigned rounds = 5;
-  double scale = 1;
+  Settings settings;
   fs::path json = BUILD_DIR "/bench.json";
 };
 
 std::vector<Comparison> chosen_cases(const Options& options) {
-  std::vector<Comparison> cases = driver_costs(options.scale);
-  std::ranges::move(model_speed(options.scale), std::back_inserter(cases));
+  std::vector<Comparison> cases = driver_costs(options.settings.scale);
+  std::ranges::move(model_speed(options.settings), std::back_inserter(cases));
   const auto matches = [](const Comparison& each, const std::string& word) {
     return each.name.find(word) != std::string::npos;
   };
   for (const std::string& word : options.cases) {
     if (std::ranges::none_of(cases, [&](const Comparison& each) { return matches(each, word); })) {
       throw std::runtime_error(
-          fmt::format("no case has '{}' in its name; they begin with driver, mem-record, "
-                      "branch-record, no-event, scale, clock or boot",
+          fmt::format("no case has '{}' in its name; they begin with driver, count, "
+                      "detailed-stat, mem-record, branch-record, no-event, scale, clock, boot or, "
+                      "with --baseline, start-up",
                       word));
     }
   }
@@ -46,6 +47,9 @@ void benchmark(const Options& options) {
   const fs::path json = fs::absolute(options.json);
   // A bad path should fail before the run, not after it.
   check(std::ofstream(json, std::ios::app) ? 0 : -1, "cannot write " + json.string());
+  if (!options.settings.profiles.empty()) {
+    fs::create_directories(options.settings.profiles);
+  }
   const TemporaryWorkingDirectory directory;
   furnish_directory();
   const std::vector<Comparison> cases = chosen_cases(options);
@@ -54,7 +58,7 @@ void benchmark(const Options& options) {
     rounds.add(cases);
   }
 
-  nlohmann::ordered_json document{{"rounds", options.rounds}, {"scale", options.scale}};
+  nlohmann::ordered_json document{{"rounds", options.rounds}, {"scale", options.settings.scale}};
   fmt::print("{}\n", table_heading());
   for (const Comparison& each : cases) {
     document["cases"].push_back(rounds.report(each));
@@ -77,9 +81,19 @@ int main(int argc, char** argv) {
     app.add_option("CASE", options.cases, "Only the cases with one of these in their names");
     app.add_option("--rounds", options.rounds, "How often to run each side (5)")
         ->check(CLI::Range(1, 100));
-    app.add_option("--scale", options.scale, "Multiplies the programs' work (1)")
+    app.add_option("--scale", options.settings.scale, "Multiplies the programs' work (1)")
         ->check(CLI::Range(0.01, 5.0));
     app.add_option("--json", options.json, "Where to write the figures (build/bench.json)");
+    const auto absolute = [](const std::string& path) {
+      return std::filesystem::absolute(path).string();
+    };
+    app.add_option("--profiles", options.settings.profiles,
+                   "Save the host's profile of each modelled guest, by symbol, in this directory")
+        ->transform(absolute);
+    app.add_option("--baseline", options.settings.baseline,
+                   "Another build's softpmu, for the start-up case")
+        ->check(CLI::ExistingFile)
+        ->transform(absolute);
     CLI11_PARSE(app, argc, argv);
     softpmu::testing::benchmark(options);
     return 0;

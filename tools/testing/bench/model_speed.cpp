@@ -2,106 +2,103 @@
 // How long a user waits for the model, by the host's clock.
 #include <fmt/core.h>
 
-#include <chrono>
-#include <nlohmann/json.hpp>
-
-#include "bench/cases.h"
+#include "bench/timed_runs.h"
 
 namespace softpmu::testing {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr const char* kPlainQemu = BUILD_DIR "/tests/x86_64/without_model";
+constexpr const char* kStockQemu = BUILD_DIR "/tests/x86_64/in_stock_qemu";
 constexpr const char* kMemRecord = "perf mem record -o /tmp/perf.data -- ";
 constexpr const char* kBranchRecord = "perf record -b -o /tmp/perf.data -- ";
-constexpr const char* kCachegrind =
-    "valgrind --tool=cachegrind --cache-sim=yes --branch-sim=yes --cachegrind-out-file=/dev/null ";
-/// The host has these files in its page cache, and so should the guest.
-constexpr const char* kWarmUp = "perf --version; xz --version";
-constexpr const char* kTotal = "whole";
 constexpr const char* kProgram = "program";
-constexpr const char* kHeap = "heap";
 
-double seconds_between(Clock::time_point start, Clock::time_point end) {
-  return std::chrono::duration<double>(end - start).count();
+/// A target is for the mean of the programs, and each may be this many times as far off.
+constexpr double kSlackForOneProgram = 1.5;
+
+std::vector<Program> all_programs(const std::string& cpu, double scale) {
+  std::vector<Program> list = programs(cpu, scale);
+  std::ranges::move(large_programs(scale), std::back_inserter(list));
+  return list;
 }
 
-std::string marked_script(const std::string& prefix, const std::vector<Program>& list) {
-  std::string script = "set -e; echo '[first]'";
-  for (const Program& program : list) {
-    script += fmt::format("; {}{} >/dev/null; echo '[{}]'", prefix, program.command, program.name);
+class RealPrograms {
+ public:
+  explicit RealPrograms(Settings settings) : settings_(std::move(settings)) {}
+
+  std::vector<Comparison> comparisons() {
+    const Run simulating = cachegrind("Cachegrind", "yes");
+    add("count/zen4", in_model("count", "zen4", "perf stat -e instructions -o /dev/null "),
+        cachegrind("Cachegrind without simulation", "no"), 1);
+    for (const std::string cpu : {"zen4", "skylake-server", "neoverse-v3"}) {
+      add("detailed-stat/" + cpu, in_model("detailed-stat", cpu, "perf stat -d -o /dev/null "),
+          simulating, 1);
+      add("mem-record/" + cpu, in_model("mem-record", cpu, kMemRecord), simulating, 1, {kSamples});
+    }
+    for (const std::string cpu : {"zen4", "skylake", "neoverse-v3"}) {
+      const Run ours = in_model("branch-record", cpu, kBranchRecord);
+      add("branch-record/" + cpu + "/cachegrind", ours, simulating, 1, {kSamples});
+      if (cpu != "zen4") {
+        add("branch-record/" + cpu, ours, in_other("plain QEMU", kPlainQemu, cpu), 2, {kSamples});
+      }
+    }
+    const Run idle = in_model("no-event", "skylake", "");
+    add("no-event/skylake", idle, in_other("plain QEMU", kPlainQemu, "skylake"), 1.15);
+    add("no-event/skylake/stock", idle, in_other("stock QEMU", kStockQemu, "skylake"), 0.8);
+    return std::move(all_);
   }
-  return script;
-}
 
-/// A shell's command, which runs the programs under one perf, if `tool` names it.
-Words guest_script(const std::string& tool, const std::vector<Program>& list) {
-  return {"sh", "-c",
-          fmt::format(R"(set -e; {}; echo '[start]'; {}sh -c "$0"; echo '[end]')", kWarmUp, tool),
-          marked_script("", list)};
-}
-
-/// Times each program, and the whole with perf's start and finish, between the marks that the
-/// command prints. A guest's own clock will not do, since the model holds it during interrupts.
-Figures time_programs(const Words& command, const std::vector<Program>& list) {
-  Process shell(command);
-  const auto time_of = [&shell](const std::string& mark) {
-    shell.wait_for_output("[" + mark + "]");
-    return Clock::now();
-  };
-  const Clock::time_point start = time_of("start");
-  Clock::time_point last = time_of("first");
-  Figures seconds;
-  for (const Program& program : list) {
-    const Clock::time_point now = time_of(program.name);
-    seconds[program.name] = seconds_between(std::exchange(last, now), now);
+ private:
+  [[nodiscard]] Run cachegrind(const std::string& name, const char* simulates) const {
+    return on_host(name,
+                   fmt::format("valgrind --tool=cachegrind --cache-sim={0} --branch-sim={0} "
+                               "--trace-children=yes --cachegrind-out-file=/dev/null ",
+                               simulates),
+                   all_programs("zen4", settings_.scale));
   }
-  seconds[kTotal] = seconds_between(start, time_of("end"));
-  if (const Result result = shell.wait(); result.status != 0) {
-    throw std::runtime_error(result.err);
+
+  [[nodiscard]] Run in_model(const std::string& name, const std::string& cpu,
+                             const std::string& tool) const {
+    return in_guest(name + " on " + cpu,
+                    {.cpu = cpu,
+                     .tool = tool,
+                     .has_statistics = tool == kMemRecord || tool == kBranchRecord,
+                     .profiles = settings_.profiles},
+                    all_programs(cpu, settings_.scale));
   }
-  return seconds;
-}
 
-Run in_model(const std::string& name, const std::string& cpu, const std::string& tool,
-             const std::vector<Program>& list, unsigned cpus = 1) {
-  return {name + " on " + cpu, [=] {
-            Figures figures =
-                time_programs(Words{kRunner, "run", "--cpu", cpu, "--smp", std::to_string(cpus),
-                                    "--stats", "stats.json", "--"} +
-                                  guest_script(tool, list),
-                              list);
-            const auto stats = nlohmann::json::parse(read_file("stats.json"));
-            if (!tool.empty() && stats.at("samples") == 0) {
-              throw std::runtime_error(tool + "took no samples on " + cpu);
-            }
-            figures[kHeap] = stats.at("host_heap_bytes").get<double>() / (1 << 20) / cpus;
-            return figures;
-          }};
-}
+  [[nodiscard]] Run in_other(const std::string& name, const char* launcher,
+                             const std::string& cpu) const {
+    return in_guest(name + " as " + cpu, {.launcher = launcher, .cpu = cpu},
+                    all_programs(cpu, settings_.scale));
+  }
 
-Run in_plain_qemu(const std::string& cpu, const std::vector<Program>& list) {
-  return {"plain QEMU as " + cpu, [=] {
-            return time_programs(
-                Words{kPlainQemu, "run", "--cpu", cpu, "--"} + guest_script("", list), list);
-          }};
-}
+  void add(const std::string& name, const Run& ours, const Run& rival, double target,
+           const Words& remarks = {}) {
+    const auto add_part = [&](const std::string& part, double bound) -> Comparison& {
+      all_.push_back({name + "/" + part, "s", {ours, part}, {rival, part}, bound});
+      return all_.back();
+    };
+    for (const Program& program : all_programs("zen4", settings_.scale)) {
+      add_part(program.name, target * kSlackForOneProgram);
+    }
+    add_part(kTotal, target * kSlackForOneProgram);
+    add_part(kMean, target).remarks = remarks;
+  }
 
-Side boot(const std::string& name, const char* launcher) {
-  return {{name,
-           [launcher] {
-             const Clock::time_point start = Clock::now();
-             output_of({launcher, "run", "--", "true"});
-             return Figures{{kTotal, seconds_between(start, Clock::now())}};
-           }},
-          kTotal};
-}
+  Settings settings_;
+  std::vector<Comparison> all_;
+};
 
 std::vector<Comparison> scaling(double scale) {
   const std::string workload = own_program("zen4", "workload");
   const auto record = [&](const std::string& name, const std::string& arguments, unsigned cpus) {
-    return in_model(name, "zen4", kMemRecord, {{kProgram, workload + " " + arguments}}, cpus);
+    return in_guest(name + " on zen4",
+                    {.cpu = "zen4",
+                     .options = {"--smp", std::to_string(cpus)},
+                     .tool = kMemRecord,
+                     .has_statistics = true},
+                    {{kProgram, workload + " " + arguments}});
   };
   const std::string threads = fmt::format("sort {:.0f} 2", 1500 * scale);
   const Run base = record("base run", fmt::format("hash 16384 {:.0f}", 2e6 * scale), 1);
@@ -123,12 +120,11 @@ std::vector<Comparison> scaling(double scale) {
 std::vector<Comparison> clocks(double scale) {
   const auto on_clock = [](const char* clock, unsigned cpus, const std::string& tool,
                            const std::vector<Program>& list) {
-    const Words command =
-        Words{kRunner, "run", "--clock", clock, "--smp", std::to_string(cpus), "--"} +
-        guest_script(tool, list);
-    return Side{{fmt::format("{}{} on {} with the {}'s clock", tool, list[0].name, cpus, clock),
-                 [=] { return time_programs(command, list); }},
-                kTotal};
+    const TimedGuest guest{
+        .cpu = "zen4", .options = {"--clock", clock, "--smp", std::to_string(cpus)}, .tool = tool};
+    const std::string name =
+        fmt::format("{}{} on {} with the {}'s clock", tool, list[0].name, cpus, clock);
+    return Side{in_guest(name, guest, list), kTotal};
   };
   const std::vector<Program> list = programs("zen4", scale);
   const std::vector<Program> threads{
@@ -145,35 +141,23 @@ std::vector<Comparison> clocks(double scale) {
       {"clock/sleep", "s", on_clock("model", 1, "", {{"sleep", "sleep 60"}}), bound(10), 1}};
 }
 
+Side boot(const std::string& name, const std::string& launcher, const Words& command) {
+  return {whole_command(name, Words{launcher, "run", "--"} + command), kTotal};
+}
+
 }  // namespace
 
-std::vector<Comparison> model_speed(double scale) {
-  std::vector<Comparison> all;
-  const auto add = [&](const std::string& name, const std::string& cpu, const std::string& tool,
-                       const Run& rival, double target) {
-    const std::vector<Program> list = programs(cpu, scale);
-    const Run ours = in_model(name, cpu, tool, list);
-    for (const std::string& part : {list[0].name, list[1].name, list[2].name, {kTotal}}) {
-      all.push_back(
-          {fmt::format("{}/{}/{}", name, cpu, part), "s", {ours, part}, {rival, part}, target});
-    }
-  };
-  const Run cachegrind{
-      "Cachegrind", [list = programs("zen4", scale)] {
-        return time_programs(
-            {"sh", "-c", "echo '[start]'; " + marked_script(kCachegrind, list) + "; echo '[end]'"},
-            list);
-      }};
-  for (const char* cpu : {"zen4", "skylake-server"}) {
-    add("mem-record", cpu, kMemRecord, cachegrind, 1.0);
+std::vector<Comparison> model_speed(const Settings& settings) {
+  std::vector<Comparison> all = RealPrograms(settings).comparisons();
+  std::ranges::move(scaling(settings.scale), std::back_inserter(all));
+  std::ranges::move(clocks(settings.scale), std::back_inserter(all));
+  all.push_back({"boot", "s", boot("boot", kRunner, {"true"}),
+                 boot("boot in plain QEMU", kPlainQemu, {"true"}), 1.2});
+  if (!settings.baseline.empty()) {
+    const Words stat{"perf", "stat", "true"};
+    all.push_back({"start-up", "s", boot("start-up", kRunner, stat),
+                   boot("the baseline's start-up", settings.baseline, stat), 0.7});
   }
-  for (const char* cpu : {"skylake", "neoverse-v3"}) {
-    add("branch-record", cpu, kBranchRecord, in_plain_qemu(cpu, programs(cpu, scale)), 2.0);
-  }
-  add("no-event", "skylake", "", in_plain_qemu("skylake", programs("skylake", scale)), 1.15);
-  std::ranges::move(scaling(scale), std::back_inserter(all));
-  std::ranges::move(clocks(scale), std::back_inserter(all));
-  all.push_back({"boot", "s", boot("boot", kRunner), boot("boot in plain QEMU", kPlainQemu), 1.2});
   return all;
 }
 

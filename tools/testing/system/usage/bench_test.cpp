@@ -42,6 +42,18 @@ TEST_F(Bench, OurIbsDriverReadsLittleMoreThanItMust) {
   EXPECT_GT(ibs["theirs"]["median"], floor + 1);
 }
 
+TEST_F(Bench, TimesRealProgramsAndSavesTheHostsProfile) {
+  output_of({kBench, "--rounds", "1", "--scale", "0.02", "--json", "out.json", "--profiles",
+             "profiles", "no-event/skylake/mean", "no-event/skylake/c++"});
+  const auto cases = nlohmann::json::parse(read_file("out.json")).at("cases");
+  ASSERT_EQ(cases.size(), 2U);
+  EXPECT_GT(cases[0]["ours"]["median"], cases[1]["ours"]["median"])
+      << "the compiler is the longest";
+  const std::string profile = read_file("profiles/no-event on skylake.txt");
+  EXPECT_THAT(profile, HasSubstr("%  the guest's translated code\n"));
+  EXPECT_THAT(profile, HasSubstr("%  qemu-system-x86_64: helper_lookup_tb_ptr\n"));
+}
+
 TEST_F(Bench, RefusesAnUnknownCase) {
   const Result result = run({kBench, "--json", "out.json", "boot", "bots"});
   EXPECT_EQ(result.status, 1);
