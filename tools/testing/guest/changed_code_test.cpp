@@ -77,6 +77,22 @@ TEST_F(ChangedCode, RunsAsItWasLastMapped) {
   }
 }
 
+TEST_F(ChangedCode, GoesWithTheWholeOfItsHugePage) {
+  const Mapping huge(k2M, k2M);
+  const auto code = code_returning(7);
+  char* place = huge.data() + k2M / 2;
+  std::memcpy(place, code.data(), sizeof code);
+  __builtin___clear_cache(place, place + sizeof code);
+  const auto call_once_it_is_data = [&] {
+    const auto function = reinterpret_cast<int (*)()>(place);
+    mprotect(huge.data(), k2M, PROT_READ | PROT_EXEC);
+    function();
+    mprotect(huge.data(), k2M, PROT_READ);
+    function();
+  };
+  EXPECT_EXIT(call_once_it_is_data(), ::testing::KilledBySignal(SIGSEGV), "");
+}
+
 TEST_F(ChangedCode, DiffersBetweenProcessesAtOneAddress) {
   run_on_cpu(0);
   const pid_t child = check(fork(), "fork");
