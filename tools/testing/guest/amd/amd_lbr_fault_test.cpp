@@ -168,11 +168,11 @@ TEST(AmdLbrFault, BranchCountersAreRefused) {
 }
 
 /// Each stretch of branch_walk() that the stacks claim ran with no branch taken.
-std::set<std::pair<uint64_t, uint64_t>> straight_runs(uint64_t period) {
-  perf_event_attr attr = branch_event(kAnyUser, period);
+std::set<std::pair<uint64_t, uint64_t>> straight_runs(const std::function<void()>& work) {
+  perf_event_attr attr = branch_event(kAnyUser, 2003);
   attr.exclude_kernel = 1;
   std::set<std::pair<uint64_t, uint64_t>> runs;
-  for (const Sample& sample : PerfEvent(attr).record(walk)) {
+  for (const Sample& sample : PerfEvent(attr).record(work)) {
     for (size_t age = 1; age < sample.branches.size(); ++age) {
       if (in_walk(sample.branches[age].from) && in_walk(sample.branches[age - 1].from)) {
         runs.emplace(sample.branches[age].to, sample.branches[age - 1].from);
@@ -183,12 +183,18 @@ std::set<std::pair<uint64_t, uint64_t>> straight_runs(uint64_t period) {
 }
 
 TEST(AmdLbrFault, NoStackSpansAnotherCountersOverflow) {
-  const auto true_runs = straight_runs(2003);
+  // Short walks too, or the way out of the loop would seldom be among them.
+  const auto true_runs = straight_runs([] {
+    walk();
+    for (int round = 0; round < 10'000; ++round) {
+      branch_walk(1 + round % 5);
+    }
+  });
   perf_event_attr attr = make_attr(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 997, 0);
   attr.exclude_kernel = 1;
   const PerfEvent other(attr);
   other.enable();
-  const auto runs = straight_runs(2003);
+  const auto runs = straight_runs(walk);
   ASSERT_GT(runs.size(), 8U);
   EXPECT_THAT(runs, ::testing::IsSubsetOf(true_runs)) << kStockFault;
 }

@@ -73,6 +73,7 @@ TEST(IbsSample, ModeFollowsTheOpAndUserRegistersTheTaskDespiteSkid) {
   attr.sample_regs_user = 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
   const Samples samples = PerfEvent(attr).record([] {
     for (int call = 0; call < 30'000; ++call) {
+      count_down(1 + call % 61);  // or the period could keep step with the loop
       getppid();
     }
   });

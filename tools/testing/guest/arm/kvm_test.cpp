@@ -131,7 +131,7 @@ TEST(BrbeKvm, AGuestLeavesNoAddressAndRecordingResumes) {
   const Branches branches = branches_of(PerfEvent(attr).record([&machine] {
     for (int turn = 0; turn < 300; ++turn) {
       ASSERT_EQ(machine.run_until_report(), 0U);
-      count_down(3000);
+      count_down(3000 + 37 * turn);  // or the period could keep step with the loop
       machine.set_register(KVM_REG_ARM_CORE_REG(regs.pstate),
                            turn % 2 == 0 ? PSR_MODE_EL0t : PSR_MODE_EL1h);
     }
