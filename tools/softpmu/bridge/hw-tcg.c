@@ -65,9 +65,12 @@ QEMU_BUILD_BUG_ON(CF_EDITION_MASK & (CF_BP_PAGE | CF_CLUSTER_MASK));
 
 static void switch_edition(CPUState *asker, run_on_cpu_data unused)
 {
-    uint32_t edition = plugin_hw.choose_edition() << CF_EDITION_SHIFT;
+    uint32_t edition;
     CPUState *cpu;
 
+    /* A vCPU that is switched off may be resetting itself, under this lock. */
+    BQL_LOCK_GUARD();
+    edition = plugin_hw.choose_edition() << CF_EDITION_SHIFT;
     CPU_FOREACH(cpu) {
         cpu->tcg_cflags = (cpu->tcg_cflags & ~CF_EDITION_MASK) | edition;
         if (cpu->cflags_next_tb != -1) {

@@ -230,8 +230,8 @@ struct qemu_plugin_hw_line {
 /**
  * struct qemu_plugin_hw_counted - lets blocks with a counter skip their call
  * @credit: each block that skips takes its cost from this, down to 0
- * @block: receives that of the last to skip
- * @pc: and its address
+ * @block: receives the @block of each counter that skips its call
+ * @pc: receives that block's address
  */
 struct qemu_plugin_hw_counted {
     int64_t credit;

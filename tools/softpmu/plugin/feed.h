@@ -16,7 +16,7 @@ void feed_steps(Steps steps);
 /// Of the whole process. Call it only while every vCPU is stopped.
 uint64_t peak_heap_bytes();
 
-/// The processor, with its counts up to date. QEMU's callbacks must reach it only through this.
+/// The processor, with its counts up to date. Whatever its PMU does must go through this.
 template <typename Cpu>
 Cpu& current(Cpu* cpu) {
   cpu->core().collect_counts();

@@ -34,15 +34,20 @@ class FeedControl final : public Emulator {
   void hold_clocks() override { qemu_plugin_hw_hold_clocks(true); }
   void release_clocks() override { qemu_plugin_hw_hold_clocks(false); }
 
-  /// For when something other than the guest's PMU reads the cores.
-  void never_only_count() { for_counts_ = Detail::Full; }
+  void never_only_count() override {
+    for_counts_ = Detail::Full;
+    if (wanted() > detail_) {
+      qemu_plugin_hw_switch_edition();
+    }
+  }
+
   /// That of every block that runs. It changes only in choose_edition().
   [[nodiscard]] Detail detail() const { return detail_; }
   [[nodiscard]] Detail wanted() const {
     if (full_holders_ != 0) {
       return Detail::Full;
     }
-    return counts_holders_ != 0 ? for_counts_ : Detail::None;
+    return counts_holders_ != 0 ? for_counts_.load() : Detail::None;
   }
 
   /// They last until the detail falls.
@@ -63,6 +68,7 @@ class FeedControl final : public Emulator {
       wanted_steps_ = Steps::None;
     }
     steps_ = wanted_steps_.load();
+    // Only the highest detail has steps, so no two ways have the same sum.
     return static_cast<unsigned>(detail_.load()) + static_cast<unsigned>(steps_.load());
   }
 
@@ -90,7 +96,7 @@ class FeedControl final : public Emulator {
 
   std::atomic<unsigned> full_holders_ = 0;
   std::atomic<unsigned> counts_holders_ = 0;
-  Detail for_counts_ = Detail::Counts;
+  std::atomic<Detail> for_counts_ = Detail::Counts;
   std::atomic<Detail> detail_ = Detail::None;
   std::atomic<Steps> steps_ = Steps::None;
   std::atomic<Steps> wanted_steps_ = Steps::None;

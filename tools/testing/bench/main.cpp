@@ -88,7 +88,8 @@ int main(int argc, char** argv) {
       return std::filesystem::absolute(path).string();
     };
     app.add_option("--profiles", options.settings.profiles,
-                   "Save the host's profile of each modelled guest, by symbol, in this directory")
+                   "Save the host's profile of each modelled guest, by symbol, in this directory. "
+                   "That slows our side by a few percent")
         ->transform(absolute);
     app.add_option("--baseline", options.settings.baseline,
                    "Another build's softpmu, for the start-up case")

@@ -24,7 +24,7 @@ class BlockCounter {
     ByBranchKind<uint64_t> endings{};
   };
 
-  /// What a block takes from the credit. The core must hear of some, so no credit covers those.
+  /// What a block takes from the credit. One that the core must see costs more than any credit.
   static int32_t cost_of(const Block& block) {
     return needs_core(block) ? std::numeric_limits<int32_t>::max() : block.count;
   }

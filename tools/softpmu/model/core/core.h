@@ -72,7 +72,7 @@ class Core {
   /// In place of those two, for a block that has no Summary and reports no accesses. Translated
   /// code may then count the next blocks by itself.
   void begin_counted_block(const Block& block, uint64_t pc);
-  /// Takes over what it has counted. While it may have, call this before any other function.
+  /// Takes over what it has counted. Call it before the PMU acts, or a block ends early.
   void collect_counts() {
     if (counter_.has_counts()) {
       running_ = counter_.collect(tally_, timing_);

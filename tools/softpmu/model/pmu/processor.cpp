@@ -22,7 +22,7 @@ void Processor::send(PendingInterrupt& interrupt, uint64_t longest_skid) {
 void Processor::wake_at(uint64_t tick, Detail needed) {
   // Only the feed moves the model's clock, and so brings what is due.
   const uint64_t due = std::min(tick, handler_hold_.alarm());
-  needed = needed == Detail::None && due != kNever ? Detail::Full : needed;
+  needed = std::max(needed, due != kNever ? Detail::Counts : Detail::None);
   full_hold_.update(needed, now());
   counts_hold_.update(needed, now());
   own_alarm_ = std::min({due, full_hold_.alarm(), counts_hold_.alarm()});

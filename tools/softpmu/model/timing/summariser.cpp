@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model/timing/summariser.h"
 
+#include <algorithm>
+
 #include "model/events/tally.h"
 #include "model/timing/store_buffer.h"
 
@@ -45,6 +47,12 @@ uint8_t traits_of(const Work& work) {
   const unsigned manner =
       (simple ? Link::kSimpleAccess : 0) | (work.index != Register::None ? Link::kIndexed : 0);
   return access != 0 ? access | manner : 0;
+}
+
+bool tests_only_flags(const Work& work) {
+  return std::ranges::all_of(work.sources, [](Register reg) {
+    return reg == Register::None || reg == Register::Flags || reg == Register::Carry;
+  });
 }
 
 Link::Form form_of(const Link& link) {
@@ -165,7 +173,7 @@ void Summariser::summarise(Block& block) const {
     }
     Link& link = summary.links.add(link_for(work));
     add_use(work, use);
-    if (instruction.branch == BranchKind::Conditional && can_fuse) {
+    if (instruction.branch == BranchKind::Conditional && can_fuse && tests_only_flags(work)) {
       link.latency = link.slot_ticks = 0;
       summary.has_fused_branch = true;
       use[Unit::Integer] -= std::min(use[Unit::Integer], kCycle / pipeline_.integer_units);

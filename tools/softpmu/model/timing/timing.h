@@ -171,8 +171,8 @@ class Timing {
 
   /// How many of the running block's instructions have been timed.
   size_t timed_ = 0;
-  /// It has fills or a watched instruction, or is being timed in parts. Otherwise those members are
-  /// left from an older block.
+  /// It has fills or a watched instruction, is being timed in parts, or has no Summary. Otherwise
+  /// `fills_` and `watched_` are left from an older block.
   bool has_detail_ = false;
   Site site_{};
   /// When the front end can deliver the next block.

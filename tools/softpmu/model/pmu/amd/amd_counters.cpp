@@ -67,7 +67,7 @@ Detail AmdCounters::needed_detail() const {
       needed = std::max(needed, detail_for(counter.events, counter.period));
     }
   }
-  return needed == Detail::Counts && cycles_were_read_ ? Detail::Full : needed;
+  return needed;
 }
 
 unsigned AmdCounters::advance(bool user) {
@@ -106,12 +106,15 @@ bool AmdCounters::owns(uint32_t msr) {
          msr - kFirstTotal < kTotals.size();
 }
 
-RegisterAccess AmdCounters::read(uint32_t msr, uint64_t& value) {
+bool AmdCounters::totals_cycles(uint32_t msr) {
+  return msr - kFirstTotal < kTotals.size() && kTotals[msr - kFirstTotal] == Event::Cycles;
+}
+
+RegisterAccess AmdCounters::read(uint32_t msr, uint64_t& value) const {
   if (const auto reg = counter_register(msr)) {
     value = reg->is_control ? counters_[reg->index].control : counters_[reg->index].value;
   } else if (msr - kFirstTotal < kTotals.size()) {
     value = tally_[kTotals[msr - kFirstTotal]];
-    cycles_were_read_ |= kTotals[msr - kFirstTotal] == Event::Cycles;
   } else if (msr == kGlobalStatus) {
     value = global_status_;
   } else {

@@ -33,7 +33,9 @@ class AmdCounters {
   [[nodiscard]] bool lbr_frozen() const;
 
   [[nodiscard]] static bool owns(uint32_t msr);
-  RegisterAccess read(uint32_t msr, uint64_t& value);
+  /// Such a register has no enable, so only a read shows that software wants it.
+  [[nodiscard]] static bool totals_cycles(uint32_t msr);
+  RegisterAccess read(uint32_t msr, uint64_t& value) const;
   RegisterAccess write(uint32_t msr, uint64_t value);
   RegisterAccess read_by_index(uint32_t index, uint64_t& value) const;
 
@@ -57,8 +59,6 @@ class AmdCounters {
   /// All set at reset, for drivers that know nothing of PerfMonV2.
   uint64_t global_enable_ = (1U << kCount) - 1;
   uint64_t global_status_ = 0;
-  /// Software has read a total of cycles, which has no enable, and may compare it with a counter.
-  bool cycles_were_read_ = false;
 };
 
 }  // namespace softpmu

@@ -52,6 +52,7 @@ AmdCpu::AmdCpu(const Preset& preset, const ModelOptions& options, unsigned index
                X86Machine& machine, Emulator& emulator)
     : X86Cpu(preset, options, index, fabric, machine, emulator),
       machine_(machine),
+      emulator_(emulator),
       traits_(std::get<AmdPmu>(preset.pmu), options),
       counters_(*preset.amd(), core_.tally(), statistics_.uncounted),
       op_unit_(core_, random_, traits_),
@@ -158,9 +159,10 @@ RegisterAccess AmdCpu::read_msr(uint32_t msr, uint64_t& value) {
     return read_ibs(fetch_unit_, fetch_nmi_, msr, value);
   }
   if (AmdCounters::owns(msr)) {
-    const RegisterAccess result = counters_.read(msr, value);
-    settle();
-    return result;
+    if (AmdCounters::totals_cycles(msr)) {
+      emulator_.never_only_count();
+    }
+    return counters_.read(msr, value);
   }
   value = msr == kDebugControlMsr ? debug_control_ : kIbsLvtIsValid | kIbsLvt;
   return RegisterAccess::Done;

@@ -60,6 +60,7 @@ class AmdCpu final : public X86Cpu {
   void settle();
 
   X86Machine& machine_;
+  Emulator& emulator_;
   IbsTraits traits_;
   AmdCounters counters_;
   IbsOpUnit op_unit_;

@@ -160,8 +160,8 @@ TEST_F(Amd, TheFeedIsReleasedLongAfterTheLastUnitStops) {
 
 TEST_F(Amd, TheFeedHasOnlyTheDetailThatTheCountersCanSee) {
   const auto feed_for = [this](uint64_t event, uint64_t period) {
-    held_.clear();
-    power_on({});
+    write(kCounterControl, 0);
+    run(static_cast<int>(2 * FeedHold::kLingerCycles / preset_.latency.dram));
     write(kCounterValue, bit(48) - period);
     write(kCounterControl, event | bit(16) | bit(20) | bit(22));
     return feed();
@@ -171,8 +171,25 @@ TEST_F(Amd, TheFeedHasOnlyTheDetailThatTheCountersCanSee) {
   EXPECT_EQ(feed_for(0xc0, 100'000), Detail::Full) << "samples of instructions";
   EXPECT_EQ(feed_for(0xc2, bit(40)), Detail::Counts) << "branches";
   EXPECT_EQ(feed_for(0xc0, bit(40)), Detail::Counts) << "instructions";
+  read(0xc00000e9);
+  EXPECT_TRUE(may_only_count_) << "the total of instructions";
   read(0xc00000e8);
-  EXPECT_EQ(feed(), Detail::Full) << "instructions, beside the total of cycles";
+  EXPECT_FALSE(may_only_count_) << "the total of cycles";
+}
+
+TEST_F(Amd, AnIdleProcessorDoesNotKeepTheFeed) {
+  FeedHold idle(*this, Detail::Full, false);
+  FeedHold busy(*this, Detail::Full, false);
+  constexpr uint64_t kLinger = FeedHold::kLingerCycles * kTicksPerCycle;
+  idle.update(Detail::Full, 0);
+  busy.update(Detail::None, 5 * kLinger);
+  idle.update(Detail::None, 0);
+  for (const uint64_t now : {6 * kLinger, 7 * kLinger - 1}) {
+    busy.update(Detail::None, now);
+    EXPECT_EQ(feed(), Detail::Full);
+  }
+  busy.update(Detail::None, 7 * kLinger);
+  EXPECT_EQ(feed(), Detail::None);
 }
 
 TEST_F(Amd, ReservedBitsFaultAndOtherRegistersAreLeftAlone) {

@@ -40,8 +40,9 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
   }
 
   void hold_feed(Detail detail) override { held_.insert(detail); }
-  void release_feed(Detail detail) override { held_.erase(detail); }
+  void release_feed(Detail detail) override { held_.erase(held_.find(detail)); }
   [[nodiscard]] Detail feed() const { return held_.empty() ? Detail::None : *held_.rbegin(); }
+  void never_only_count() override { may_only_count_ = false; }
   void hold_clocks() override { ++clock_holds_; }
   void release_clocks() override { --clock_holds_; }
   uint32_t counter_lvt() override { return kNmiLvt; }
@@ -80,7 +81,8 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
   uint64_t data_ = 0x600000;
   int nmis_ = 0;
   int clock_holds_ = 0;
-  std::set<Detail> held_;
+  std::multiset<Detail> held_;
+  bool may_only_count_ = true;
 };
 
 }  // namespace softpmu

@@ -54,6 +54,7 @@ class ArmFixture : public ::testing::Test, public ArmMachine, public Emulator {
   }
   void hold_feed(Detail /*detail*/) override {}
   void release_feed(Detail /*detail*/) override {}
+  void never_only_count() override {}
   void hold_clocks() override { ++clock_holds_; }
   void release_clocks() override { --clock_holds_; }
 

@@ -54,6 +54,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
 
   void hold_feed(Detail /*detail*/) override {}
   void release_feed(Detail /*detail*/) override {}
+  void never_only_count() override {}
   void hold_clocks() override {}
   void release_clocks() override {}
   uint32_t counter_lvt() override { return lvt_; }
