@@ -71,11 +71,12 @@ void X86Cpu::begin_handler() {
 // With a tiny period, the return from one NMI brings on the next, until the kernel throttles the
 // event for the rest of the tick. If the clocks ran between such handlers, the host's slowness
 // would leave no rest in which the program could run. But frequency mode always begins with a
-// short storm, and lengthens its period only if it sees time pass between the samples.
+// short storm, and lengthens its period only if it sees time pass between the samples. Another
+// processor may hold the clocks for all of that short storm, so a long one has a few free gaps too.
 void X86Cpu::restart_clocks() {
   storm_ends_at_ = now() + kStormGapCycles * kTicksPerCycle;
   storm_ends_at_op_ = core_.tally().ops() + kStormGapOps;
-  if (storm_length_ < kLongestStorm) {
+  if (storm_length_ < kLongestStorm || storm_length_ % kFreeGapEvery == 0) {
     handler_hold_.release();
   } else {
     handler_hold_.hold_until(storm_ends_at_);

@@ -16,8 +16,9 @@ namespace softpmu {
 class X86Cpu : public Processor {
  public:
   /// A storm is a run of handlers with less than a gap between them, in cycles and in ops. Once it
-  /// is longer than this, the guest's clocks stand still for the gaps too.
+  /// is longer than this, the guest's clocks stand still for most gaps too.
   static constexpr uint64_t kLongestStorm = 64;
+  static constexpr uint64_t kFreeGapEvery = 29;
   static constexpr uint64_t kStormGapCycles = 512;
   static constexpr uint64_t kStormGapOps = 1024;
 

@@ -372,7 +372,12 @@ TEST_F(Amd, ClocksRunBetweenHandlersExceptInALongStorm) {
   for (uint64_t turn = 0; turn < X86Cpu::kLongestStorm; ++turn) {
     ASSERT_EQ(holds_after_a_handler(), 0) << turn;
   }
-  EXPECT_EQ(holds_after_a_handler(), 1);
+  uint64_t held_gaps = 0;
+  for (uint64_t turn = 0; turn < 2 * X86Cpu::kFreeGapEvery; ++turn) {
+    held_gaps += holds_after_a_handler();
+  }
+  EXPECT_EQ(held_gaps, 2 * X86Cpu::kFreeGapEvery - 2);
+  EXPECT_EQ(clock_holds_, 1);
   run(X86Cpu::kStormGapCycles);
   EXPECT_EQ(clock_holds_, 0);
   EXPECT_EQ(holds_after_a_handler(), 0);
