@@ -15,7 +15,7 @@ name=${stock:+stock-}qemu
 options=(
 	--python=/usr/bin/python3 --disable-download --disable-docs --disable-werror
 	--disable-debug-info --disable-qom-cast-debug --disable-stack-protector
-	# A guest has the rights of its user anyway, so hardening only costs time.
+	# QEMU's emulation is no security boundary, so it does without hardening.
 	--disable-pie --extra-ldflags=-no-pie
 	"--extra-cflags=-ftrivial-auto-var-init=uninitialized -fzero-call-used-regs=skip"
 	"--target-list=x86_64-softmmu,aarch64-softmmu" --with-devices-{x86_64,aarch64}"=softpmu"

@@ -19,7 +19,7 @@ static JumpTarget *entry_for(JumpTargets *targets, vaddr pc)
 }
 
 /* Out of line, so that a hit has no registers to save. */
-static const void * __attribute__((noinline)) learn_target(CPUArchState *env)
+static __attribute__((noinline)) const void *learn_target(CPUArchState *env)
 {
     CPUState *cpu = env_cpu(env);
     JumpTargets *targets = &cpu->tb_jmp_cache->targets;

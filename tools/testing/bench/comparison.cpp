@@ -69,16 +69,21 @@ Json Rounds::report(const Comparison& comparison) const {
   for (const std::string& figure : comparison.remarks) {
     remarks[figure] = summarise(values(comparison.ours.run, figure)).median;
   }
+  Json target;
+  Json met;
+  if (const std::optional<double> bound = comparison.target) {
+    target = *bound;
+    met = comparison.higher_is_better ? ratio >= *bound : ratio <= *bound;
+  }
   return {{"name", comparison.name},
           {"unit", comparison.unit},
           {"against", comparison.theirs.run.name},
           {"ours", described(ours)},
           {"theirs", described(theirs)},
           {"ratio", described(ratios)},
-          {"target", comparison.target},
+          {"target", target},
           {"higher_is_better", comparison.higher_is_better},
-          {"met",
-           comparison.higher_is_better ? ratio >= comparison.target : ratio <= comparison.target},
+          {"met", met},
           {"remarks", remarks}};
 }
 
@@ -89,15 +94,19 @@ std::string table_heading() {
 
 std::string table_row(const Json& report) {
   const Json& ratio = report["ratio"];
-  std::string verdict = report["met"] ? "met" : "MISSED";
+  std::string target;
+  std::string verdict;
+  if (!report["target"].is_null()) {
+    target = (report["higher_is_better"] ? ">=" : "<=") + rounded(report["target"]);
+    verdict = report["met"] ? "met" : "MISSED";
+  }
   for (const auto& remark : report["remarks"].items()) {
     verdict += fmt::format("; {} {}", remark.key(), rounded(remark.value()));
   }
-  return fmt::format(
-      fmt::runtime(kColumns), report["name"].get<std::string>(), rounded(report["ours"]["median"]),
-      rounded(report["theirs"]["median"]), report["unit"].get<std::string>(),
-      rounded(ratio["median"]), rounded(ratio["least"]) + "-" + rounded(ratio["most"]),
-      (report["higher_is_better"] ? ">=" : "<=") + rounded(report["target"]), verdict);
+  return fmt::format(fmt::runtime(kColumns), report["name"].get<std::string>(),
+                     rounded(report["ours"]["median"]), rounded(report["theirs"]["median"]),
+                     report["unit"].get<std::string>(), rounded(ratio["median"]),
+                     rounded(ratio["least"]) + "-" + rounded(ratio["most"]), target, verdict);
 }
 
 }  // namespace softpmu::testing

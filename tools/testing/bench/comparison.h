@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,13 +26,13 @@ struct Side {
 /// A side that is the same in every round.
 Side bound(double value);
 
-/// A ratio, and the bound that it should keep.
+/// A ratio, and any bound that it should keep.
 struct Comparison {
   std::string name;
   std::string unit;
   Side ours;
   Side theirs;
-  double target;
+  std::optional<double> target;
   bool higher_is_better = false;
   /// More of our run's figures, to print beside the ratio.
   std::vector<std::string> remarks{};

@@ -28,11 +28,11 @@ std::vector<Comparison> chosen_cases(const Options& options) {
   };
   for (const std::string& word : options.cases) {
     if (std::ranges::none_of(cases, [&](const Comparison& each) { return matches(each, word); })) {
-      throw std::runtime_error(
-          fmt::format("no case has '{}' in its name; they begin with driver, count, "
-                      "detailed-stat, mem-record, branch-record, no-event, scale, clock, boot or, "
-                      "with --baseline, start-up",
-                      word));
+      throw std::runtime_error(fmt::format(
+          "no case has '{}' in its name; they begin with driver, count, "
+          "detailed-stat, mem-record, branch-record, no-event, native, scale, clock, boot or, "
+          "with --baseline, start-up",
+          word));
     }
   }
   std::erase_if(cases, [&](const Comparison& each) {

@@ -13,8 +13,12 @@ constexpr const char* kMemRecord = "perf mem record -o /tmp/perf.data -- ";
 constexpr const char* kBranchRecord = "perf record -b -o /tmp/perf.data -- ";
 constexpr const char* kProgram = "program";
 
-/// A target is for the mean of the programs, and each may be this many times as far off.
-constexpr double kSlackForOneProgram = 1.5;
+struct Target {
+  /// For the geometric mean of the programs.
+  double mean;
+  /// For each of them, and for the whole run.
+  double each = 1.5 * mean;
+};
 
 std::vector<Program> all_programs(const std::string& cpu, double scale) {
   std::vector<Program> list = programs(cpu, scale);
@@ -29,22 +33,27 @@ class RealPrograms {
   std::vector<Comparison> comparisons() {
     const Run simulating = cachegrind("Cachegrind", "yes");
     add("count/zen4", in_model("count", "zen4", "perf stat -e instructions -o /dev/null "),
-        cachegrind("Cachegrind without simulation", "no"), 1);
+        cachegrind("Cachegrind without simulation", "no"), {1});
     for (const std::string cpu : {"zen4", "skylake-server", "neoverse-v3"}) {
       add("detailed-stat/" + cpu, in_model("detailed-stat", cpu, "perf stat -d -o /dev/null "),
-          simulating, 1);
-      add("mem-record/" + cpu, in_model("mem-record", cpu, kMemRecord), simulating, 1, {kSamples});
+          simulating, {1});
+      add("mem-record/" + cpu, in_model("mem-record", cpu, kMemRecord), simulating, {1},
+          {kSamples});
     }
     for (const std::string cpu : {"zen4", "skylake", "neoverse-v3"}) {
       const Run ours = in_model("branch-record", cpu, kBranchRecord);
-      add("branch-record/" + cpu + "/cachegrind", ours, simulating, 1, {kSamples});
+      add("branch-record/" + cpu + "/cachegrind", ours, simulating, {1}, {kSamples});
       if (cpu != "zen4") {
-        add("branch-record/" + cpu, ours, in_other("plain QEMU", kPlainQemu, cpu), 2, {kSamples});
+        add("branch-record/" + cpu, ours, in_other("plain QEMU", kPlainQemu, cpu), {2, 2},
+            {kSamples});
       }
     }
     const Run idle = in_model("no-event", "skylake", "");
-    add("no-event/skylake", idle, in_other("plain QEMU", kPlainQemu, "skylake"), 1.15);
-    add("no-event/skylake/stock", idle, in_other("stock QEMU", kStockQemu, "skylake"), 0.8);
+    add("no-event/skylake", idle, in_other("plain QEMU", kPlainQemu, "skylake"), {1.15, 1.15});
+    add("no-event/skylake/stock", idle, in_other("stock QEMU", kStockQemu, "skylake"), {0.8});
+    const Run native = on_host("native", "", all_programs("zen4", settings_.scale));
+    all_.push_back({"native/no-event", "s", {idle, kMean}, {native, kMean}, std::nullopt});
+    all_.push_back({"native/cachegrind", "s", {simulating, kMean}, {native, kMean}, std::nullopt});
     return std::move(all_);
   }
 
@@ -73,17 +82,17 @@ class RealPrograms {
                     all_programs(cpu, settings_.scale));
   }
 
-  void add(const std::string& name, const Run& ours, const Run& rival, double target,
+  void add(const std::string& name, const Run& ours, const Run& rival, Target target,
            const Words& remarks = {}) {
     const auto add_part = [&](const std::string& part, double bound) -> Comparison& {
       all_.push_back({name + "/" + part, "s", {ours, part}, {rival, part}, bound});
       return all_.back();
     };
     for (const Program& program : all_programs("zen4", settings_.scale)) {
-      add_part(program.name, target * kSlackForOneProgram);
+      add_part(program.name, target.each);
     }
-    add_part(kTotal, target * kSlackForOneProgram);
-    add_part(kMean, target).remarks = remarks;
+    add_part(kTotal, target.each);
+    add_part(kMean, target.mean).remarks = remarks;
   }
 
   Settings settings_;

@@ -2,11 +2,10 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <atomic>
-#include <future>
 
 #include "conformance/table.h"
 #include "model/presets/preset.h"
+#include "support/in_parallel.h"
 
 namespace softpmu::testing {
 namespace {
@@ -45,22 +44,16 @@ Results run_guests(const Options& options, const Words& kernels, const Reasons& 
       results[{preset, kernel}] = {};
     }
   }
-  std::atomic<size_t> taken = 0;
-  const auto work = [&] {
-    for (size_t index = 0; (index = taken++) < results.size();) {
-      auto& [guest, outcomes] = *std::next(results.begin(), static_cast<ptrdiff_t>(index));
-      fmt::print(stderr, "{} of {}: {}\n", index + 1, results.size(), guest.name());
-      if (!options.resume) {
-        fs::remove_all(options.logs / guest.name());
-      }
-      Selection selection = reasons.selection(guest, options.tests);
-      selection.settled = passed_on(earlier, guest.preset);
-      outcomes = run_suite(guest, selection, options.logs / guest.name());
+  in_parallel(results.size(), options.jobs, [&](size_t index) {
+    auto& [guest, outcomes] = *std::next(results.begin(), static_cast<ptrdiff_t>(index));
+    fmt::print(stderr, "{} of {}: {}\n", index + 1, results.size(), guest.name());
+    if (!options.resume) {
+      fs::remove_all(options.logs / guest.name());
     }
-  };
-  std::vector<std::future<void>> workers(options.jobs);
-  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
-  std::ranges::for_each(workers, &std::future<void>::get);
+    Selection selection = reasons.selection(guest, options.tests);
+    selection.settled = passed_on(earlier, guest.preset);
+    outcomes = run_suite(guest, selection, options.logs / guest.name());
+  });
   return results;
 }
 

@@ -2,11 +2,10 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <atomic>
 #include <filesystem>
-#include <future>
 
 #include "proofs/table.h"
+#include "support/in_parallel.h"
 
 namespace softpmu::testing {
 namespace {
@@ -50,20 +49,14 @@ std::vector<Proof> chosen_proofs(const Words& words) {
 bool all_hold(const Options& options) {
   std::vector<Proof> proofs = chosen_proofs(options.patches);
   fs::create_directories(options.logs);
-  std::atomic<size_t> taken = 0;
-  const auto work = [&] {
-    for (size_t index = 0; (index = taken++) < proofs.size();) {
-      Proof& proof = proofs[index];
-      proof.without_patches = try_on(proof.patch, "mainline-stock", options.logs);
-      proof.with_patches = try_on(proof.patch, "mainline-ours", options.logs);
-      fmt::print(stderr, "{:<7}{:<42}without: {}; with: {}\n", proof.holds() ? "ok" : "NOT OK",
-                 proof.patch.path(), wording_of(proof.without_patches),
-                 wording_of(proof.with_patches));
-    }
-  };
-  std::vector<std::future<void>> workers(options.jobs);
-  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
-  std::ranges::for_each(workers, &std::future<void>::get);
+  in_parallel(proofs.size(), options.jobs, [&](size_t index) {
+    Proof& proof = proofs[index];
+    proof.without_patches = try_on(proof.patch, "mainline-stock", options.logs);
+    proof.with_patches = try_on(proof.patch, "mainline-ours", options.logs);
+    fmt::print(stderr, "{:<7}{:<42}without: {}; with: {}\n", proof.holds() ? "ok" : "NOT OK",
+               proof.patch.path(), wording_of(proof.without_patches),
+               wording_of(proof.with_patches));
+  });
 
   const fs::path table = options.logs / "mainline-proofs.rst";
   write_file(table, proofs_page(proofs));
