@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "guest/support/perf_event.h"
+#include "guest/support/places.h"
 #include "workloads/memory.h"
 
 namespace softpmu::testing {
@@ -62,11 +63,13 @@ TEST_P(CountsInPlace, OverflowOnTime) {
   const uint64_t in_a_turn = GetParam() == PERF_COUNT_HW_INSTRUCTIONS ? 2 : 1;
   PerfEvent event(user_event(PERF_TYPE_HARDWARE, GetParam(), kPeriod));
   wait_until_the_model_stops();
-  const auto samples_in = [&](uint64_t events) {
-    return event.record([=] { count_down(events / in_a_turn); }).size();
-  };
-  EXPECT_EQ(samples_in(3 * kPeriod - 10'000), 2U);
-  EXPECT_EQ(samples_in(20'000), 1U);
+  const Samples samples = event.record([=] {
+    count_down((kPeriod - 1000) / in_a_turn);
+    branch_walk(1000);
+    count_down(1'000'000);
+  });
+  ASSERT_EQ(samples.size(), 1U);
+  EXPECT_TRUE(in_walk(samples[0].ip));
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, CountsInPlace,

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "guest/amd/ibs.h"
+#include "guest/support/places.h"
 #include "guest/support/stock_fault.h"
 
 namespace softpmu::testing {
@@ -71,12 +72,7 @@ TEST(IbsSample, ModeFollowsTheOpAndUserRegistersTheTaskDespiteSkid) {
   // On a distribution's kernel, the return from an NMI would use up a much shorter period.
   perf_event_attr attr = ibs_op(1552, PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN);
   attr.sample_regs_user = 1U << PERF_REG_X86_SP | 1U << PERF_REG_X86_IP;
-  const Samples samples = PerfEvent(attr).record([] {
-    for (int call = 0; call < 30'000; ++call) {
-      count_down(1 + call % 61);  // or the period could keep step with the loop
-      getppid();
-    }
-  });
+  const Samples samples = PerfEvent(attr).record([] { call_the_kernel_unevenly(30'000); });
   const auto stack = reinterpret_cast<uint64_t>(&attr);
   size_t skidded_into_kernel = 0;
   for (const Sample& sample : samples) {
