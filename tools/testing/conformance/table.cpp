@@ -47,6 +47,17 @@ std::string totals(const Results& results) {
   return text + rule;
 }
 
+std::string absent_kernels(const Results& results) {
+  std::string text;
+  for (const std::string kernel : {"ours", "stock", "mainline"}) {
+    if (std::ranges::none_of(results,
+                             [&](const auto& each) { return each.first.kernel == kernel; })) {
+      text += fmt::format("\nThis run left out ``{}``.\n", kernel);
+    }
+  }
+  return text;
+}
+
 /// Names the guests as briefly as it can, given all those that have the test.
 std::string describe(const std::set<Guest>& guests, const std::set<Guest>& all) {
   if (guests == all) {
@@ -86,6 +97,8 @@ std::string exceptions(const Results& results, const Reasons& reasons) {
   for (const auto& [guest, outcomes] : results) {
     for (const auto& [test, outcome] : outcomes) {
       having[test].insert(guest);
+      having[test.substr(0, test.find(": "))].insert(
+          guest);  // one that is left out has no subtests
       if (outcome.verdict != Verdict::Passed) {
         groups[reasons.reason_for(guest, test, outcome)][{test, outcome.verdict}].insert(guest);
       }
@@ -198,6 +211,7 @@ Words objections(const Results& results, const Reasons& reasons) {
 
 std::string page(const Results& results, const Reasons& reasons) {
   return fmt::format(kIntroduction, kRacyTestTries, reasons.racy_tests(results)) + totals(results) +
+         absent_kernels(results) +
          "\nWhat does not pass, by reason\n=============================\n" +
          exceptions(results, reasons);
 }
