@@ -57,10 +57,11 @@ Words sources_of(std::initializer_list<PerfEvent*> events, const PerfEvent* with
   return sources;
 }
 
-void expect_a_sample_each_period(const Samples& samples, const PerfEvent& event) {
+void expect_a_sample_each_period(const Samples& samples, const PerfEvent& event,
+                                 double tolerance = 0.1) {
   const double periods = static_cast<double>(event.count()) / kPeriod;
   EXPECT_GT(periods, 150);
-  EXPECT_NEAR(samples.size(), periods, periods / 10);
+  EXPECT_NEAR(samples.size(), periods, periods * tolerance);
 }
 
 class IbsPrecise : public ::testing::Test {
@@ -102,7 +103,7 @@ TEST_F(IbsPrecise, SlowLoadsHaveTheirAddressesAndCostNoSamples) {
   PerfEvent event(precise_user_cycles(kPeriod, PERF_SAMPLE_ADDR), {}, kBuffer);
   const Samples samples = event.record([link] { chase(link, 20'000); });
   ASSERT_GT(event.count(), 20'000U * 200) << "the loads are not slow";
-  expect_a_sample_each_period(samples, event);
+  expect_a_sample_each_period(samples, event, 0.02);
   ASSERT_GT(at_chase_load(samples).size(), samples.size() / 5);
   for (const Sample& sample : at_chase_load(samples)) {
     ASSERT_LT(sample.addr - reinterpret_cast<uint64_t>(mapping.data()), kPages * k2M);

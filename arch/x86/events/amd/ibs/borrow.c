@@ -194,7 +194,8 @@ static enum ibs_outcome ibs_deliver_borrowed(struct ibs_loan *loan, struct perf_
  * counts. It stands still while its op is in flight, and it can fall in step with a
  * loop that enters the kernel, and then tag one side far too often. So the next
  * period is stretched or shrunk by as much as the samples lead or trail the count,
- * and then at random by up to a quarter.
+ * and then at random by up to a quarter. It may shrink by more than it may stretch:
+ * behind a chain of cache misses, an op is in flight for over half of a short period.
  */
 static void ibs_pace_next_period(struct ibs_loan *loan, struct perf_event *event, bool delivered)
 {
@@ -210,9 +211,10 @@ static void ibs_pace_next_period(struct ibs_loan *loan, struct perf_event *event
 	loan->covered = count + lead;
 	loan->paced = true;
 
+	period += clamp(lead, period / 8 - period, period / 2);
 	loan->random = next_pseudo_random32(loan->random);
 	dither = mul_u64_u32_shr(period / 2, loan->random, 32) - period / 4;
-	local64_set(ibs_borrower_left(), period + clamp(lead, -period / 2, period / 2) + dither);
+	local64_set(ibs_borrower_left(), period + dither);
 }
 
 /* From the NMI, with the sample that ends a period. Returns false if the loan is over. */
