@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <set>
 
 #include "model/pmu/amd/amd_cpu.h"
-#include "unit/model/blocks.h"
+#include "unit/model/pmu/x86_fixture.h"
 
 namespace softpmu {
 
@@ -15,22 +13,13 @@ constexpr uint32_t kCounterControl = 0xc0010200;
 constexpr uint32_t kCounterValue = 0xc0010201;
 constexpr uint32_t kGlobalStatus = 0xc0000300;
 
-constexpr uint64_t bit(unsigned number) { return uint64_t{1} << number; }
-
 constexpr uint64_t kNmiLvt = 0x400;
-constexpr uint64_t kLoop = 0x401000;
 constexpr uint64_t kDisplacement = 0x20000000;
 
-/// Runs a loop of four instructions: a load, two that do nothing, and a branch back.
-class Amd : public ::testing::Test, public X86Machine, public Emulator {
+/// The load is the loop's first instruction.
+class Amd : public X86Fixture, public X86Machine, public Emulator {
  protected:
-  Amd() {
-    for (int index = 0; index < 3; ++index) {
-      loop_.append(index == 0 ? chasing_load() : Instruction{.length = 4});
-    }
-    loop_.append({.length = 2, .branch = BranchKind::Conditional});
-    power_on({});
-  }
+  Amd() : X86Fixture(0) { power_on({}); }
 
   void power_on(ModelOptions options, const char* preset = "zen4") {
     options.prefetch = false;  // so that every load misses
@@ -59,14 +48,7 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
     }
   }
 
-  uint64_t read(uint32_t msr) {
-    uint64_t value = 0;
-    EXPECT_EQ(cpu_->read_msr(msr, value), RegisterAccess::Done);
-    return value;
-  }
-  void write(uint32_t msr, uint64_t value) {
-    EXPECT_EQ(cpu_->write_msr(msr, value), RegisterAccess::Done);
-  }
+  X86Cpu& processor() override { return *cpu_; }
 
   /// Arms the op unit to tag op number `index` of the loop's 65th turn from now.
   void tag_op(uint64_t index) {
@@ -76,10 +58,7 @@ class Amd : public ::testing::Test, public X86Machine, public Emulator {
 
   const Preset& preset_ = *find_preset("zen4");
   Fabric fabric_{preset_.memory};
-  Block loop_{true};
   std::optional<AmdCpu> cpu_;
-  uint64_t data_ = 0x600000;
-  int nmis_ = 0;
   int clock_holds_ = 0;
   std::multiset<Detail> held_;
   bool may_only_count_ = true;

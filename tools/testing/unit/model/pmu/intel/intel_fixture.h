@@ -2,10 +2,8 @@
 // An Intel processor with no QEMU, which tests program through its registers as a driver would.
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include "model/pmu/intel/intel_cpu.h"
-#include "unit/model/blocks.h"
+#include "unit/model/pmu/x86_fixture.h"
 
 namespace softpmu::testing {
 
@@ -19,23 +17,15 @@ constexpr uint32_t kPebsEnable = 0x3f1;
 constexpr uint32_t kDebugControl = 0x1d9;
 constexpr uint32_t kTopOfStack = 0x1c9;
 
-constexpr uint64_t bit(unsigned number) { return uint64_t{1} << number; }
 constexpr uint64_t kCountInUser = bit(16) | bit(22);
 constexpr uint64_t kInterrupt = bit(20);
-constexpr uint64_t kLoop = 0x401000;
 constexpr uint64_t kArea = 0x1000;
 constexpr uint64_t kBuffer = 0x2000;
 
-/// Runs a loop of four instructions: one that does nothing, a load, another, and a branch back.
-class Intel : public ::testing::Test, public IntelMachine, public Emulator {
+/// The load is the loop's second instruction.
+class Intel : public X86Fixture, public IntelMachine, public Emulator {
  protected:
-  Intel() {
-    for (int index = 0; index < 3; ++index) {
-      loop_.append(index == 1 ? chasing_load() : Instruction{.length = 4});
-    }
-    loop_.append({.length = 2, .branch = BranchKind::Conditional});
-    power_on("skylake");
-  }
+  Intel() : X86Fixture(1) { power_on("skylake"); }
 
   void power_on(const char* name) { power_on(*find_preset(name)); }
   void power_on(const Preset& preset) {
@@ -97,14 +87,7 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
     }
   }
 
-  uint64_t read(uint32_t msr) {
-    uint64_t value = 0;
-    EXPECT_EQ(cpu_->read_msr(msr, value), RegisterAccess::Done);
-    return value;
-  }
-  void write(uint32_t msr, uint64_t value) {
-    EXPECT_EQ(cpu_->write_msr(msr, value), RegisterAccess::Done);
-  }
+  X86Cpu& processor() override { return *cpu_; }
 
   void start_pebs(unsigned counter, uint64_t event, uint64_t period) {
     word(kArea + 0x40 + sizeof(uint64_t) * counter) = bit(48) - period;
@@ -121,13 +104,10 @@ class Intel : public ::testing::Test, public IntelMachine, public Emulator {
 
   std::optional<Fabric> fabric_;
   std::optional<IntelCpu> cpu_;
-  Block loop_{true};
   std::array<uint64_t, 2048> memory_{};
   uint64_t record_size_ = 0;
-  uint64_t data_ = 0x600000;
   uint64_t finished_ = 0;
   uint32_t lvt_ = 0x400;
-  int nmis_ = 0;
   Steps steps_ = Steps::None;
 };
 
