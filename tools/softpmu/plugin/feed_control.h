@@ -20,25 +20,18 @@ class FeedControl final : public Emulator {
  public:
   void hold_feed(Detail detail) override {
     ++holders_of(detail);
-    // Even if another vCPU has asked already, this one must run no more of the old blocks.
-    if (wanted() > detail_) {
-      qemu_plugin_hw_switch_edition();
-    }
+    switch_if_needed();
   }
   void release_feed(Detail detail) override {
     --holders_of(detail);
-    if (wanted() < detail_) {
-      qemu_plugin_hw_switch_edition();
-    }
+    switch_if_needed();
   }
   void hold_clocks() override { qemu_plugin_hw_hold_clocks(true); }
   void release_clocks() override { qemu_plugin_hw_hold_clocks(false); }
 
   void never_only_count() override {
     for_counts_ = Detail::Full;
-    if (wanted() > detail_) {
-      qemu_plugin_hw_switch_edition();
-    }
+    switch_if_needed();
   }
 
   /// That of every block that runs. It changes only in choose_edition().
@@ -90,6 +83,13 @@ class FeedControl final : public Emulator {
   }
 
  private:
+  /// Even if another vCPU has asked already, this one must run no more of the old blocks.
+  void switch_if_needed() const {
+    if (wanted() != detail_) {
+      qemu_plugin_hw_switch_edition();
+    }
+  }
+
   std::atomic<unsigned>& holders_of(Detail detail) {
     return detail == Detail::Full ? full_holders_ : counts_holders_;
   }
