@@ -49,6 +49,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"ref-cycles", {0, 0x0300, 0x0300, 0x0300, 0}},
     {"bus-cycles", {0, 0x013c, 0x013c, 0x013c, 0}},
     {"stalled-cycles-frontend", {0xa9, 0, 0, 0, 0x23}},
+    {"stalled-cycles-backend", {0, 0, 0, 0, 0x24}},
     {"L1-dcache-loads", {0x40, 0x81d0, 0x81d0, 0x81d0, 0x04}},
     {"L1-dcache-load-misses", {0xc860, 0x0151, 0x0151, 0xe124, 0x03}},
     {"L1-dcache-stores", {0, 0x82d0, 0x82d0, 0x82d0, 0}},
