@@ -74,7 +74,8 @@ Lines single_events() {
       {"$record -c 10007 -e cycles:PuD $spin"},
       {"$record -c 10007 -e instructions:Pu $spin"},
       {"$record -c 10007 -e branches:u $spin"},
-      {"$record -c 101 -e cycles:Pu $workload count 30000"},
+      // Long enough that the program's start, whose cycles vary by half, is a small part of it.
+      {"$record -c 101 -e cycles:Pu $workload count 400000"},
       {"with_kernel_symbols perf record -c 2003 -e cycles:Pk $clears"},
       {"$record -c 1 -e page-faults -d $misses"},
       {"$record -c 10007 -e cycles:Pu,instructions:u $spin"},
