@@ -55,9 +55,10 @@ TEST(SharedSampleData, OneEventsCallChainIsNotInTheOthersSize) {
 }
 
 TEST(EmptyUserStack, LeavesTheNextFieldInPlace) {
-  const Samples samples =
-      PerfEvent(page_faults(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CODE_PAGE_SIZE))
-          .record(fault_in_pages);
+  PerfEvent event(page_faults(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CODE_PAGE_SIZE));
+  // The first round can fault in its own code, whose page then rightly has no size.
+  event.record(fault_in_pages);
+  const Samples samples = event.record(fault_in_pages);
   ASSERT_GE(samples.size(), 20U);
   EXPECT_THAT(samples,
               ::testing::Each(::testing::Field(&Sample::code_page_size, ::testing::Ge(k4K))))
