@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <tuple>
 
 #include "system/support/softpmu.h"
 
@@ -129,6 +130,10 @@ TEST_F(Build, TheCacheEvictsItsOldestEntriesAndCanBeEmptied) {
 using SlowBuild = Build;
 
 TEST_F(SlowBuild, ResumesAfterAnInterruption) {
+  // Other builds may have pushed this kernel's objects out of the cache.
+  std::ignore = clone_with_own_driver("earlier");
+  output_of(make("earlier", {"kernel"}));
+
   const std::string word = clone_with_own_driver("one");
   Process first(make("one", {"kernel"}));
   first.wait_for_output("START   Building Linux");
