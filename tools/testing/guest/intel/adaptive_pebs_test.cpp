@@ -85,7 +85,10 @@ TEST_F(AdaptivePebs, FixedCountersAndAllEightGeneralOnesReload) {
   }
   EXPECT_NEAR(leader.record([] { count_down(1'000'000); }).size(), 100, 1);
   for (uint64_t index = 0; index < others.size(); ++index) {
-    EXPECT_NEAR(others[index].drain().size(), 1e6 / (5000 + 500 * index), 1.5) << index;
+    // A record takes one event more than the period. It is lost if a task switch rewrites the
+    // counter between its overflow and that event.
+    const uint64_t records = 1'000'000 / (5000 + 500 * index + 1);
+    EXPECT_NEAR(others[index].drain().size(), records, 1) << index;
   }
 }
 
