@@ -6,12 +6,11 @@
 
 #include "model/pmu/x86/x86_cpu.h"
 #include "unit/model/blocks.h"
+#include "unit/model/pmu/bit.h"
 
 namespace softpmu {
 
 constexpr uint64_t kLoop = 0x401000;
-
-constexpr uint64_t bit(unsigned number) { return uint64_t{1} << number; }
 
 /// Its loop has four instructions: a load, two that do nothing, and a branch back.
 class X86Fixture : public ::testing::Test {

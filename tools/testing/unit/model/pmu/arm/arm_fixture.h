@@ -7,13 +7,12 @@
 
 #include "model/pmu/arm/arm_cpu.h"
 #include "unit/model/blocks.h"
+#include "unit/model/pmu/bit.h"
 
 namespace softpmu {
 
 constexpr uint32_t kHcr = sysreg(3, 4, 1, 1, 0);
 constexpr uint32_t kMdcr = sysreg(3, 4, 1, 1, 1);
-
-constexpr uint64_t bit(unsigned number) { return uint64_t{1} << number; }
 
 constexpr uint64_t kCode = 0x400000;
 constexpr uint64_t kVector = 0xffff800000000400;
