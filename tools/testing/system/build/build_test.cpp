@@ -69,11 +69,16 @@ TEST_F(Build, AFailedStepNamesItsLog) {
 }
 
 TEST_F(Build, AWarmCacheNeedsNeitherAptNorACompiler) {
+  // Other builds may have pushed these products out of the cache.
+  const Words products{"kernel", "qemu", "perf"};
+  clone("earlier");
+  output_of(make("earlier", products));
+
   clone("one");
   fs::create_directory("bin");
   fs::create_symlink("/bin/false", "bin/apt-get");
   const std::string path = "PATH=" + (directory() / "bin").string() + ":" + getenv("PATH");
-  const Result result = run(Words{"env", path} + make("one", {"kernel", "qemu", "perf"}));
+  const Result result = run(Words{"env", path} + make("one", products));
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_THAT(result.err, ::testing::Not(HasSubstr("START")));
   EXPECT_THAT(boot_log_of_kernel_in("one"), HasSubstr("with early fill"));
