@@ -162,6 +162,20 @@ TEST_P(OneHostCore, ShowsFalseSharingAndWhatPaddingSaves) {
 INSTANTIATE_TEST_SUITE_P(On, OneHostCore, Values("skylake-server"), name_from_parameter);
 INSTANTIATE_TEST_SUITE_P(Slow, OneHostCore, Values("zen4", "neoverse-v3"), name_from_parameter);
 
+using Window = OnTheModelsClock;
+
+// Each turn has at least one instruction, so the long loop would show in the model's count.
+TEST_P(Window, OfARecordingIsAllThatTheModelRuns) {
+  const Result result = run(script(R"(perf record -D 3000-5000 -e cycles:u -c 10000 sh -c '
+      "$0" count 1000000000; sleep 4; "$0" sort 1 1; exec sleep 60' "$0")",
+                                   {"--stats", "stats.json"}));
+  EXPECT_EQ(result.status, 128 + SIGTERM) << result;
+  EXPECT_THAT(perf({"report", "--stdio", "--sort=sym"}), HasSubstr("sort"));
+  EXPECT_LT(first_number(read_file("stats.json"), R"("instructions": *(\d+))"), 1e9);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Window, Values("zen4"), name_from_parameter);
+
 using HostsClock = SystemTest;
 
 TEST_F(HostsClock, SaysWhenSeveralCpusWereStarved) {
