@@ -3,7 +3,6 @@
 #include "guest/support/soak.h"
 
 #include <gmock/gmock.h>
-#include <sys/mount.h>
 #include <sys/resource.h>
 
 #include <deque>
@@ -133,7 +132,6 @@ TEST(AfterSoak, TheCheckersAreAliveAndNothingHasLeaked) {
   EXPECT_THAT(output_of({"dmesg"}), ContainsRegex("KernelAddressSanitizer initialized"));
   EXPECT_THAT(read_file("/proc/lockdep_stats"), ContainsRegex("debug_locks: +1"));
 
-  check(mount("none", "/sys/kernel/debug", "debugfs", 0, nullptr), "cannot mount debugfs");
   // kmemleak reports what is five seconds old, and has not changed since the scan before.
   for (int scan = 0; scan < 2; ++scan) {
     sleep(6);
