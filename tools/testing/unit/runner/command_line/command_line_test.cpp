@@ -1,45 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// From a command line to a launch plan, and from a console to a cause.
+// What the options mean, and what a user is told of wrong ones.
 #include <gmock/gmock.h>
 
-#include "runner/command_line/command_line.h"
 #include "runner/command_line/feature_hints.h"
-#include "runner/plan/launch_plan.h"
-#include "runner/session/console_log.h"
-#include "support/process.h"
-#include "support/scratch.h"
+#include "unit/runner/planning.h"
 
 namespace softpmu::testing {
 namespace {
 
-using ::testing::Contains;
 using ::testing::ElementsAre;
-using ::testing::FieldsAre;
 using ::testing::HasSubstr;
-
-const Words kArm{"--cpu", "neoverse-v3"};
-
-RunOptions parse(const Words& options) {
-  return parse_command_line(Words{"run"} + options + Words{"--", "true"}).run;
-}
-
-LaunchPlan plan_for(const Words& options, const std::string& directory = "/home/user") {
-  Host host;
-  host.directory = directory;
-  host.scratch_directories = {"/home/user/.cache"};
-  host.environment = {"PATH=/bin", "TMPDIR=/gone", "LANG=C"};
-  const RunOptions parsed = parse(options);
-  return make_launch_plan(parsed, Installation("/opt/softpmu", parsed.cpu.architecture()), host);
-}
-
-std::string refusal(const Words& options) {
-  try {
-    plan_for(options);
-  } catch (const std::runtime_error& error) {
-    return error.what();
-  }
-  return "accepted";
-}
 
 TEST(FeatureHints, NameOnlyWhatPerfWasAskedForAndThePresetLacks) {
   const auto hint = [](const char* cpu, const char* command, int status = 255) {
@@ -107,65 +77,6 @@ TEST(CommandLine, NamesWhatIsWrong) {
   EXPECT_THAT(refusal(kArm + Words{"--rw", "/usr"}), HasSubstr("would hide"));
   EXPECT_THAT(refusal(kArm + Words{"--perf", "/bin/sh"}), HasSubstr("not an arm64 program"));
   EXPECT_THAT(refusal({"--perf", "/absent"}), HasSubstr("No such file"));
-}
-
-TEST(LaunchPlan, SharesTheRootReadOnlyAndTheDirectoryWritable) {
-  EXPECT_THAT(plan_for({}).request.shares,
-              ElementsAre(FieldsAre("/", Writes::Refused), FieldsAre("/home/user", Writes::Kept)));
-  EXPECT_THAT(
-      plan_for({"--rw", "/usr"}, "/usr/bin").request.shares,
-      ElementsAre(FieldsAre("/", Writes::Refused), FieldsAre("/home/user/.cache", ::testing::_),
-                  FieldsAre("/usr", Writes::Kept)));
-}
-
-TEST(LaunchPlan, TheDirectoryKeepsItsWritesWhereverACacheIs) {
-  const auto root = FieldsAre("/", Writes::Refused);
-  const auto cache = FieldsAre("/home/user/.cache", Writes::ThrownAway);
-  EXPECT_THAT(plan_for({}, "/home").request.shares,
-              ElementsAre(root, FieldsAre("/home", Writes::Kept)));
-  EXPECT_THAT(plan_for({}, "/home/user/.cache").request.shares,
-              ElementsAre(root, FieldsAre("/home/user/.cache", Writes::Kept)));
-  const LaunchPlan inside = plan_for({}, "/home/user/.cache/a");
-  EXPECT_THAT(inside.request.shares,
-              ElementsAre(root, cache, FieldsAre("/home/user/.cache/a", Writes::Kept)));
-  EXPECT_THAT(inside.qemu, Contains(::testing::ContainsRegex("path=/home/user/.cache,.*only=on")));
-}
-
-TEST(LaunchPlan, KeepsACommaInsideItsOption) {
-  EXPECT_THAT(plan_for({}, "/a,readonly=off").qemu, Contains(HasSubstr("path=/a,,readonly=off,")));
-}
-
-TEST(LaunchPlan, PassesTheEnvironmentWithOurPerfFirst) {
-  const Words environment = plan_for({}).request.environment;
-  EXPECT_THAT(environment, Contains("LANG=C"));
-  EXPECT_THAT(environment, Contains("PATH=/opt/softpmu/x86_64/perf/bin:/bin"));
-  EXPECT_THAT(environment, ::testing::Not(Contains("TMPDIR=/gone")));
-}
-
-using BuildDirectory = InScratchDirectory;
-
-TEST_F(BuildDirectory, GivesItsImageAndTheNeededModulesInOrder) {
-  std::filesystem::create_directories("arch/arm64/boot");
-  write_file("arch/arm64/boot/Image", std::string(0x38, ' ') + "ARMd");
-  write_file("modules.order", "fs/9p/9p.o\nfs/ext4/ext4.o\nnet/9p/9pnet.o\n");
-  const LaunchPlan plan = plan_for(kArm + Words{"--kernel", directory()});
-  EXPECT_THAT(plan.qemu, Contains(directory() / "arch/arm64/boot/Image"));
-  EXPECT_THAT(plan.modules,
-              ElementsAre(directory() / "net/9p/9pnet.ko", directory() / "fs/9p/9p.ko"));
-  EXPECT_THAT(refusal({"--kernel", "."}), HasSubstr("arch/x86/boot/bzImage': No such file"));
-}
-
-TEST(ConsoleLog, KeepsTheFirstFaultInBoundedSpace) {
-  ConsoleLog log;
-  log.append("[    1.0] calm\r\n[    2.0] WARN");
-  EXPECT_FALSE(log.first_fault());
-  log.append("ING: first\r\n");
-  for (int line = 0; line < 10'000; ++line) {
-    log.append("[    3.0] Kernel panic - later\r\n");
-  }
-  EXPECT_EQ(log.first_fault(), "WARNING: first");
-  EXPECT_THAT(log.excerpt(), HasSubstr("calm"));
-  EXPECT_LT(log.excerpt().size(), 5000U);
 }
 
 }  // namespace
