@@ -51,7 +51,11 @@ make_room() {
 product() {
 	local entry=$1 destination=$2
 	shift 2
-	[[ $(cat "$destination/.entry" 2>/dev/null) != "$entry" ]] || return 0
+	if [[ $(cat "$destination/.entry" 2>/dev/null) == "$entry" ]]; then
+		# Having a copy counts as a use, since the next clone will want the same.
+		touch "$cache/locks/$entry"
+		return
+	fi
 	lock --exclusive "$entry"
 	if [[ ! -e $entries/$entry/.done ]]; then
 		remove_entry "$entry"

@@ -119,17 +119,17 @@ TEST_F(Build, RefusesToOverwriteAStockFile) {
   expect_refusal(make("one", {"kernel"}), "would overwrite kernel/fork.c");
 }
 
-TEST_F(Build, TheCacheEvictsItsOldestEntriesAndCanBeEmptied) {
+TEST_F(Build, TheCacheEvictsWhatWasUsedLongestAgoAndCanBeEmptied) {
   clone("one");
   const std::string script = R"(
     . one/scripts/cache.sh
     fill() { make_room 4 && head -c 4M /dev/zero >"$1/file"; }
-    for name in a b c; do (product $name copies/$name fill); done
+    for name in a b a c; do (product $name copies/$name fill); done
     ls "$entries" && make -sC one clean-cache && ls "$entries")";
   EXPECT_EQ(output_of({"env", "SOFTPMU_CACHE=" + (directory() / "cache").string(),
                        "SOFTPMU_CACHE_MB=10", "bash", "-c", script}),
-            "b\nc\n");
-  EXPECT_TRUE(fs::exists("copies/a/file"));
+            "a\nc\n");
+  EXPECT_TRUE(fs::exists("copies/b/file"));
 }
 
 using SlowBuild = Build;
