@@ -41,6 +41,8 @@ demo: x86_64 ## Profile a real program, and print perf mem's report
 test: all stock test-programs ## Run the linters, unit tests, KUnit and guest tests
 	scripts/test.sh --label-exclude slow
 
+# Its builds outgrow the usual limit, and would evict what its later tests use.
+test-full: SOFTPMU_CACHE_MB := $(or $(SOFTPMU_CACHE_MB),40000)
 test-full: stock stock-arm64 options-off mainline-x86_64 mainline-arm64 debug-x86_64 debug-arm64
 test-full: full-x86_64 full-arm64 $(MAINLINE_BUILDS) mainline-perf
 test-full: all newest-perf newest-rr mainline-source test-programs ## Run the slow tests as well, or resume doing so
