@@ -46,9 +46,22 @@ lint_sparse-arm64() { check_with_sparse arm64; }
 
 lint_clang-format() { clang-format-19 --dry-run --Werror tools/**/*.cpp "${headers[@]}"; }
 
+# Clang cannot read GCC's precompiled headers, and takes one of its own that lies beside them.
+precompile_headers_for_clang() {
+	local header
+	for header in "$build"/cmake/testing/CMakeFiles/*.dir/cmake_pch.hxx; do
+		[[ $header.pch -nt $header.gch ]] ||
+			clang++-22 -w -std=c++20 -fPIE -fvisibility=hidden -DGTEST_HAS_PTHREAD=1 \
+				-fpch-instantiate-templates -x c++-header "$header" -o "$header.pch"
+	done
+}
+
 # A file is checked again only if its object was rebuilt, so a warm run takes no time.
 lint_clang-tidy() {
 	local object source
+	precompile_headers_for_clang
+	# The analyser's heap is large, and with huge pages it takes a tenth less time.
+	export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 	# shellcheck disable=SC2016 # the inner shell expands them
 	for source in tools/**/*.cpp; do
 		object=$(find "$build"/cmake{,-arm64,-sanitized} -path "*.dir/${source#tools/*/}.o" -print -quit)

@@ -66,6 +66,12 @@ target_compile_definitions(system_tests PRIVATE BUILD_DIR="${BUILD_DIR}" CHECKOU
 target_link_libraries(system_tests PRIVATE
   support model proof_table fmt::fmt nlohmann_json::nlohmann_json GTest::gmock_main)
 
+# Reading these again for each file would take a third of the tests' build.
+foreach(tests guest_tests unit_tests system_tests)
+  target_precompile_headers(${tests} PRIVATE <gmock/gmock.h> <filesystem> <regex>)
+endforeach()
+target_precompile_headers(system_tests PRIVATE <nlohmann/json.hpp>)
+
 foreach(source bench/in_stock_qemu.cpp bench/without_model.cpp support/with_twin.cpp)
   cmake_path(GET source STEM launcher)
   add_executable(${launcher} ${source})
