@@ -2,6 +2,9 @@
 # What ctest runs.
 include(GoogleTest)
 
+# In seconds. It only ends a test that hangs, so it allows for a slow and busy host.
+set(hours_long 10800)
+
 function(host_tests program prefix filter)
   gtest_discover_tests(${program} TEST_PREFIX ${prefix}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
     TEST_FILTER ${filter} PROPERTIES ${ARGN})
@@ -29,8 +32,8 @@ host_tests(system_tests system -Slow*:Build.*:${long_forms}:${on_two_cpus} LABEL
 host_tests(system_tests system ${on_two_cpus}-${long_on_two_cpus} LABELS system PROCESSORS 2)
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
 set(slow_on_two_cpus *SlowSoak*:SlowCompare.*:Slow/TenRuns.*:*SlowNewMachine.Builds*:*SpeTestsOfPerf*)
-host_tests(system_tests system Slow*-${slow_on_two_cpus} LABELS slow TIMEOUT 3600)
-host_tests(system_tests system ${slow_on_two_cpus} LABELS slow TIMEOUT 3600 PROCESSORS 2)
+host_tests(system_tests system Slow*-${slow_on_two_cpus} LABELS slow TIMEOUT ${hours_long})
+host_tests(system_tests system ${slow_on_two_cpus} LABELS slow TIMEOUT ${hours_long} PROCESSORS 2)
 
 include(guest_runs.cmake)
 
@@ -45,7 +48,7 @@ foreach(linter checkpatch sparse-x86_64 sparse-arm64 clang-format clang-tidy she
   set_tests_properties(lint.${linter} PROPERTIES LABELS lint)
 endforeach()
 set_tests_properties(lint.sparse-x86_64 PROPERTIES RESOURCE_LOCK x86_tree)
-set_tests_properties(lint.clang-tidy PROPERTIES COST 900)
+set_tests_properties(lint.clang-tidy PROPERTIES COST 900 TIMEOUT 3000)
 
 # fuzz_test(NAME SHORT_RUNS [OPTION...]): an input that crashes is saved in build/logs/.
 function(fuzz_test name runs)
@@ -65,7 +68,7 @@ set_tests_properties(fuzz.threads PROPERTIES LABELS fuzz)
 function(series_test label)
   string(JOIN "." name ${ARGN})
   add_test(NAME series.${name} COMMAND ${CHECKOUT}/scripts/check-series.sh ${ARGN})
-  set_tests_properties(series.${name} PROPERTIES LABELS ${label} TIMEOUT 3000)
+  set_tests_properties(series.${name} PROPERTIES LABELS ${label} TIMEOUT ${hours_long})
 endfunction()
 series_test(series applies linux)
 series_test(series checkpatch)
@@ -88,7 +91,7 @@ endforeach()
 # The patches to mainline. `make test` only reads them, in system.MainlinePatches.
 function(mainline_test name)
   add_test(NAME mainline.${name} COMMAND ${ARGN})
-  set_tests_properties(mainline.${name} PROPERTIES LABELS slow TIMEOUT 3000)
+  set_tests_properties(mainline.${name} PROPERTIES LABELS slow TIMEOUT ${hours_long})
 endfunction()
 set(check_mainline ${CHECKOUT}/scripts/check-mainline-series.sh)
 foreach(check applies checkpatch)

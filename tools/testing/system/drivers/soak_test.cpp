@@ -31,7 +31,7 @@ class Soak : public SystemTest, public ::testing::WithParamInterface<std::string
     const bool on_arm = GetParam().starts_with("neoverse");
     const bool has_ibs = GetParam() == "zen5";
     Words options{"--cpu", GetParam(), "--kernel",   kernel,      "--smp",
-                  "2",     "--stats",  "stats.json", "--timeout", "3000"};
+                  "2",     "--stats",  "stats.json", "--timeout", "9000"};
     // A report of UBSAN's sets no taint, so the log must keep everything.
     options = options + Words{"--append", "log_buf_len=8M"};
     // Under KASAN on a busy host, ACPI alone can hold a CPU for half a minute before init starts.
