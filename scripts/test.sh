@@ -19,8 +19,9 @@ tree_digest() (
 		sort -z | xargs -0 sha256sum | digest
 )
 
-# Turns ctest's lines about tests, if they end as the pattern says, into "NUMBER NAME".
-tests_in_output() { sed -nE "s/^[ 0-9\/]*Test +#([0-9]+): ([^ ]+)$1$/\1 \2/p"; }
+# Turns ctest's lines about tests, if they end as the pattern says, into their names.
+# Their numbers depend on the options.
+tests_in_output() { sed -nE "s/^[ 0-9\/]*Test +#[0-9]+: ([^ ]+)$1$/\1/p"; }
 
 # Each pass is recorded at once, so that an interruption loses only the tests under way.
 record_passes() {
@@ -38,7 +39,8 @@ if [[ ${1:-} == --resume ]]; then
 	touch "$record"
 	chosen=$(ctest --test-dir "$build/cmake" --show-only "$@" | tests_in_output '')
 	passed_before=$(grep -cxFf "$record" <<<"$chosen" || true)
-	remaining=$({ grep -vxFf "$record" <<<"$chosen" || true; } | cut -d' ' -f1 | paste -sd,)
+	# By their places among the chosen tests, which is how ctest counts them.
+	remaining=$({ grep -nvxFf "$record" <<<"$chosen" || true; } | cut -d: -f1 | paste -sd,)
 	if ((passed_before > 0)); then
 		say RESUME "$passed_before tests have passed on this tree; remove build/passed to run them again"
 		set -- "$@" --tests-information "0,0,0,$remaining"

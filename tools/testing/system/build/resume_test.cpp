@@ -29,9 +29,9 @@ class Resume : public InScratchDirectory {
     write_file("first", "true");
   }
 
-  static Words tests_that_run(const std::string& summary) {
+  static Words tests_that_run(const std::string& summary, const Words& options = {}) {
     write_file("ran", "");
-    const Result result = run(kResume);
+    const Result result = run(kResume + options);
     EXPECT_THAT(result.out, EndsWith(summary + " failed, 0 skipped\n")) << result;
     EXPECT_EQ(result.status == 0, summary.ends_with(" 0"));
     return lines_of(read_file("ran"));
@@ -50,6 +50,16 @@ TEST_F(Resume, RunsOnlyWhatHasNotPassedOnThisTree) {
   EXPECT_THAT(tests_that_run("2 passed, 0"), UnorderedElementsAre("first", "second"));
   write_file("checkout/new-file", "");
   EXPECT_THAT(tests_that_run("2 passed, 0"), UnorderedElementsAre("first", "second"));
+}
+
+TEST_F(Resume, RunsTheRestOfTheChosenTests) {
+  const std::string list = "checkout/build/cmake/CTestTestfile.cmake";
+  write_file(list, "add_test(unchosen false)" + read_file(list));
+  write_file("second", "true");
+  EXPECT_THAT(tests_that_run("1 passed, 0", {"--tests-regex", "second"}),
+              UnorderedElementsAre("second"));
+  EXPECT_THAT(tests_that_run("2 passed, 0", {"--exclude-regex", "unchosen"}),
+              UnorderedElementsAre("first"));
 }
 
 TEST_F(Resume, KeepsWhatPassedBeforeAnInterruption) {
