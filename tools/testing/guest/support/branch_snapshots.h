@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "guest/support/bpf.h"
 #include "guest/support/branch_event.h"
@@ -49,14 +50,21 @@ class BranchSnapshots : public ::testing::Test {
       getppid();
       const Snapshot copy = latest_->value();
       const size_t count = std::max<int64_t>(copy.bytes_or_error, 0) / sizeof(perf_branch_entry);
-      if (count > best.size()) {
-        best.assign(copy.entries.begin(), copy.entries.begin() + count);
+      const Branches taken(copy.entries.begin(), copy.entries.begin() + count);
+      if (fullness(taken) > fullness(best)) {
+        best = taken;
       }
     }
     return best;
   }
 
  private:
+  /// Real branches come first: the stock kernel pads an emptied buffer to its full size.
+  static std::pair<ptrdiff_t, size_t> fullness(const Branches& branches) {
+    const auto is_real = [](const perf_branch_entry& each) { return each.from != 0; };
+    return {std::ranges::count_if(branches, is_real), branches.size()};
+  }
+
   /// Made in SetUp(), which a skipped test never reaches.
   std::unique_ptr<SharedWithBpf<Snapshot>> latest_;
   Fd link_;
