@@ -208,12 +208,16 @@ TEST_F(AmdLbrSnapshot, IsEmptyWithoutAnEvent) {
 
 TEST_F(AmdLbrSnapshot, OfAPartlyFilledStackHasItsTrueSize) {
   std::optional<PerfEvent> event;
-  const Branches branches = snapshot_after([&event] {
+  const auto walk_with_a_new_event = [&event] {
     event.emplace(branch_event(kUserJumps, 1'000'000'000), Target{}, Buffer{.pages = 1});
     event->enable();
     branch_walk(3);
-  });
-  EXPECT_EQ(std::ranges::count_if(branches, in_walk, &perf_branch_entry::from), 3);
+  };
+  const Branches branches = snapshot_after(walk_with_a_new_event, in_walk);
+  const auto of_the_walk = std::ranges::count_if(branches, in_walk, &perf_branch_entry::from);
+  EXPECT_GE(of_the_walk, 3);
+  // What follows the true entries is left over from earlier snapshots, and can repeat the walk.
+  EXPECT_LE(of_the_walk, 3) << kStockFault;
   EXPECT_LT(branches.size(), 16U) << kStockFault;
 }
 

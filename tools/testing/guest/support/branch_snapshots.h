@@ -42,8 +42,16 @@ class BranchSnapshots : public ::testing::Test {
     });
   }
 
-  /// A task switch at the wrong moment empties the buffer, so this takes the best of several.
-  [[nodiscard]] Branches snapshot_after(const std::function<void()>& work) const {
+  /// A task switch at the wrong moment empties the buffer, so this takes the best of several:
+  /// that with the most branches from wanted addresses, then the longest. Length alone would not
+  /// do, because the stock kernel pads every snapshot to the depth of the buffer.
+  [[nodiscard]] Branches snapshot_after(
+      const std::function<void()>& work,
+      const std::function<bool(uint64_t)>& wanted = [](uint64_t) { return true; }) const {
+    const auto merit = [&wanted](const Branches& branches) {
+      return std::pair(std::ranges::count_if(branches, wanted, &perf_branch_entry::from),
+                       branches.size());
+    };
     Branches best;
     for (int attempt = 0; attempt < 5; ++attempt) {
       work();
@@ -51,7 +59,7 @@ class BranchSnapshots : public ::testing::Test {
       const Snapshot copy = latest_->value();
       const size_t count = std::max<int64_t>(copy.bytes_or_error, 0) / sizeof(perf_branch_entry);
       const Branches taken(copy.entries.begin(), copy.entries.begin() + count);
-      if (fullness(taken) > fullness(best)) {
+      if (merit(taken) > merit(best)) {
         best = taken;
       }
     }
@@ -59,12 +67,6 @@ class BranchSnapshots : public ::testing::Test {
   }
 
  private:
-  /// Real branches come first: the stock kernel pads an emptied buffer to its full size.
-  static std::pair<ptrdiff_t, size_t> fullness(const Branches& branches) {
-    const auto is_real = [](const perf_branch_entry& each) { return each.from != 0; };
-    return {std::ranges::count_if(branches, is_real), branches.size()};
-  }
-
   /// Made in SetUp(), which a skipped test never reaches.
   std::unique_ptr<SharedWithBpf<Snapshot>> latest_;
   Fd link_;
