@@ -91,6 +91,15 @@ std::string plain(const std::string& text) {
   return std::regex_replace(text, std::regex(R"([*`|\\]|_\b)"), R"(\$&)");
 }
 
+/// For a caller that does not keep the logs, as a failure may never come again.
+std::string last_words(const Outcome& outcome) {
+  constexpr size_t kMostBytes = 8000;
+  const std::string& output = outcome.output;
+  return output.empty() ? ""
+                        : ". Its output ends:\n" +
+                              output.substr(output.size() - std::min(output.size(), kMostBytes));
+}
+
 std::string exceptions(const Results& results, const Reasons& reasons) {
   std::map<std::string, std::set<Guest>> having;
   std::map<std::string, std::map<std::pair<std::string, Verdict>, std::set<Guest>>> groups;
@@ -202,7 +211,7 @@ Words objections(const Results& results, const Reasons& reasons) {
       }
       // What mainline's perf fails on mainline is no fault of ours.
       if (!guest.is_mainline_from_source() && reasons.reason_for(guest, test, outcome).empty()) {
-        lines.push_back(what + " for no known reason");
+        lines.push_back(what + " for no known reason" + last_words(outcome));
       }
     }
   }

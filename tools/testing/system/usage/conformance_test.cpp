@@ -63,6 +63,14 @@ TEST_F(Conformance, ATestWithNoVerdictHasFailedAndNeedsAReason) {
   EXPECT_THAT(table(), HasSubstr("- *Fruit: Pear*: failed everywhere\n"));
 }
 
+TEST_F(Conformance, QuotesTheEndOfAnUnexplainedFailure) {
+  const std::string log = "  7.1: Apple : Ok\nbegins" + std::string(10'000, '.') +
+                          "\nit is rotten\n  7.2: Pear : FAILED!\n";
+  const Result result = judge(log, log);
+  EXPECT_THAT(result.err, HasSubstr("it is rotten"));
+  EXPECT_THAT(result.err, ::testing::Not(HasSubstr("begins")));
+}
+
 TEST_F(Conformance, ObjectsToAWarningEvenIfEveryTestPassed) {
   const std::string passed = "  7.1: Apple : Ok\n  7.2: Pear : Ok\n";
   const Result result = judge(passed + "softpmu: the guest's kernel warned\n", passed);
