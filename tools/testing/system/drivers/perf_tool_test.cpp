@@ -35,6 +35,20 @@ TEST_F(PerfTool, OnSapphireRapidsPassesTestDataSymbol) {
   expect_pass("Test data symbol", "sapphire-rapids");
 }
 
+using SlowPerfTool = SystemTest;
+
+// The clocks stand still for the first CPU's PMU interrupts, so switches of the second share times.
+TEST_F(SlowPerfTool, TracksTheSwitchesOfABusyCpu) {
+  const Result result = run(in_guest({"--cpu", "neoverse-n2", "--smp", "2"}, {"sh", "-ec", R"(
+    cd /tmp
+    taskset 2 sh -c 'while perf bench sched pipe --loop 1000; do :; done' >/dev/null &
+    for round in $(seq 20); do
+      taskset 1 perf test -F -v 'Track with sched_switch' 2>&1 | tee log
+      grep -q ': Ok$' log
+    done)"}));
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 TEST_F(PerfTool, BothUnitsOnTwoCpusLeaveACleanLog) {
   const std::string log = output_of(in_guest({"--smp", "2"}, {"sh", "-c", R"(
     for cpu in 0 1; do taskset -c $cpu sh -c 'while :; do ls /proc >/dev/null; done' & done
