@@ -8,7 +8,8 @@ const char* const kLinePrelude = R"sh(
 spin="$workload count 3000000"
 long_spin="$workload count 30000000"
 misses="$workload chase 4 60000 4096"
-calls="dd if=/dev/zero of=/dev/null bs=64 count=10000"
+# The conversion is work for dd itself. Without it, most samples would skid into the kernel.
+calls="dd if=/dev/zero of=/dev/null bs=256 count=8000 conv=ucase"
 clears="dd if=/dev/zero of=/dev/null bs=64k count=100"
 record="perf record --no-buildid --no-buildid-cache --no-bpf-event"
 stat="perf stat -x; -o counts"
@@ -74,8 +75,9 @@ Lines single_events() {
       {"$record -c 10007 -e cycles:PuD $spin"},
       {"$record -c 10007 -e instructions:Pu $spin"},
       {"$record -c 10007 -e branches:u $spin"},
-      // Long enough that the program's start, whose cycles vary by half, is a small part of it.
-      {"$record -c 101 -e cycles:Pu $workload count 400000"},
+      // A period too short for IBS. The loop outweighs the program's start, whose cycles vary, but
+      // stays under the 4,000 samples after which the kernel throttles until its next tick.
+      {"$record -c 139 -e cycles:Pu $workload count 300000"},
       {"with_kernel_symbols perf record -c 2003 -e cycles:Pk $clears"},
       {"$record -c 1 -e page-faults -d $misses"},
       {"$record -c 10007 -e cycles:Pu,instructions:u $spin"},
@@ -179,10 +181,11 @@ Lines intel_only() {
   return {
       {"$record -c 10007 -e cycles:uppp $spin"},
       {"$record -c 10007 -e instructions:upp,branches:upp $spin"},
-      {"$record -c 101 -e mem_inst_retired.all_loads:upp -d $misses"},
       {"$record -c 10007 -e branches:upp -b -o a.data $record -c 10007 -e cycles:upp -o b.data "
        "$spin"},
-      {"perf mem record -c 101 -- $misses"},
+      // The buffer holds the whole recording. A smaller one overflows while perf waits for the CPU.
+      {"$record -m 4M -c 101 -e mem_inst_retired.all_loads:upp -d $misses"},
+      {"perf mem record -m 4M -c 101 -- $misses"},
   };
 }
 
