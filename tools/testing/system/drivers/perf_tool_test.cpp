@@ -49,6 +49,21 @@ TEST_F(SlowPerfTool, TracksTheSwitchesOfABusyCpu) {
   EXPECT_EQ(result.status, 0) << result;
 }
 
+TEST_F(SlowPerfTool, BpfCountersCountDescendantsAndNobodyElse) {
+  // The loop runs two instructions a turn, in a grandchild. Another runs beside it all the while.
+  const Words counts = lines_of(output_of(in_guest({"--kernel", "mainline"}, {"sh", "-ec", R"(
+    $0 count 100000000000 >/dev/null &
+    for option in --inherit --no-inherit; do
+      perf stat --bpf-counters $option -e instructions:u -x, -o counts -- \
+        sh -c "($0 count 50000000; :); :" >/dev/null
+      grep instructions counts | cut -d, -f1
+    done)",
+                                                                              kWorkload})));
+  ASSERT_EQ(counts.size(), 2U);
+  EXPECT_NEAR(std::stod(counts[0]), 100e6, 2e6);
+  EXPECT_LT(std::stod(counts[1]), 2e6);
+}
+
 TEST_F(PerfTool, BothUnitsOnTwoCpusLeaveACleanLog) {
   const std::string log = output_of(in_guest({"--smp", "2"}, {"sh", "-c", R"(
     for cpu in 0 1; do taskset -c $cpu sh -c 'while :; do ls /proc >/dev/null; done' & done
