@@ -49,6 +49,16 @@ TEST_F(SlowPerfTool, TracksTheSwitchesOfABusyCpu) {
   EXPECT_EQ(result.status, 0) << result;
 }
 
+TEST_F(SlowPerfTool, WaitsForATaskThatExitsOnAnotherCpu) {
+  const Result result = run(in_guest({"--cpu", "skylake", "--smp", "2"}, {"sh", "-ec", R"(
+    cd /tmp
+    for round in $(seq 40); do
+      perf test -F -v 'Number of exit events' 2>&1 | tee log
+      grep -q ': Ok$' log
+    done)"}));
+  EXPECT_EQ(result.status, 0) << result;
+}
+
 TEST_F(SlowPerfTool, BpfCountersCountDescendantsAndNobodyElse) {
   // The loop runs two instructions a turn, in a grandchild. Another runs beside it all the while.
   const Words counts = lines_of(output_of(in_guest({"--kernel", "mainline"}, {"sh", "-ec", R"(
