@@ -97,22 +97,23 @@ class LbrCallGraph : public SystemTest {
   }
 
   /// For each sample in a descend_N's count_down(), the numbers of its callers, innermost first.
+  /// A sample among the returns would lack the calls that the deepest ones pushed out of the LBR.
   static std::vector<std::vector<int>> chains(const Words& options) {
     const std::string prefix = "descend_";
-    std::vector<std::vector<int>> chains{{}};
+    std::vector<std::vector<int>> chains;
+    bool in_count_down = false;
     for (const std::string& line : lines_of(perf(Words{"script", "-Fip,sym"} + options))) {
       const Words words = words_of(line);
-      if (words.empty() && !chains.back().empty()) {
+      if (words.empty()) {
+        in_count_down = false;
+      } else if (!in_count_down && words.back() == "count_down") {
+        in_count_down = true;
         chains.emplace_back();
-      } else if (!words.empty() && words.back().starts_with(prefix)) {
-        const int level = std::stoi(words.back().substr(prefix.size()));
-        // A sample outside count_down() names its own function twice.
-        if (chains.back().empty() || chains.back().back() != level) {
-          chains.back().push_back(level);
-        }
+      } else if (in_count_down && words.back().starts_with(prefix)) {
+        chains.back().push_back(std::stoi(words.back().substr(prefix.size())));
       }
     }
-    chains.pop_back();
+    std::erase(chains, std::vector<int>{});
     return chains;
   }
 
