@@ -35,28 +35,34 @@ TEST_F(PerfTool, OnSapphireRapidsPassesTestDataSymbol) {
   expect_pass("Test data symbol", "sapphire-rapids");
 }
 
-using SlowPerfTool = SystemTest;
+class SlowPerfTool : public SystemTest {
+ protected:
+  /// Runs a script on two CPUs, in which `passes N COMMAND...` needs perf test's "Ok" N times.
+  static void expect_passes(const std::string& cpu, const std::string& script) {
+    const std::string define_passes = R"(cd /tmp
+      passes() {
+        rounds=$1; shift
+        for round in $(seq "$rounds"); do
+          "$@" 2>&1 | tee log
+          grep -q ': Ok$' log
+        done
+      }
+    )";
+    const Result result =
+        run(in_guest({"--cpu", cpu, "--smp", "2"}, {"sh", "-ec", define_passes + script}));
+    EXPECT_EQ(result.status, 0) << result;
+  }
+};
 
 // The clocks stand still for the first CPU's PMU interrupts, so switches of the second share times.
 TEST_F(SlowPerfTool, TracksTheSwitchesOfABusyCpu) {
-  const Result result = run(in_guest({"--cpu", "neoverse-n2", "--smp", "2"}, {"sh", "-ec", R"(
-    cd /tmp
+  expect_passes("neoverse-n2", R"(
     taskset 2 sh -c 'while perf bench sched pipe --loop 1000; do :; done' >/dev/null &
-    for round in $(seq 20); do
-      taskset 1 perf test -F -v 'Track with sched_switch' 2>&1 | tee log
-      grep -q ': Ok$' log
-    done)"}));
-  EXPECT_EQ(result.status, 0) << result;
+    passes 20 taskset 1 perf test -F -v 'Track with sched_switch')");
 }
 
 TEST_F(SlowPerfTool, WaitsForATaskThatExitsOnAnotherCpu) {
-  const Result result = run(in_guest({"--cpu", "skylake", "--smp", "2"}, {"sh", "-ec", R"(
-    cd /tmp
-    for round in $(seq 40); do
-      perf test -F -v 'Number of exit events' 2>&1 | tee log
-      grep -q ': Ok$' log
-    done)"}));
-  EXPECT_EQ(result.status, 0) << result;
+  expect_passes("skylake", "passes 40 perf test -F -v 'Number of exit events'");
 }
 
 TEST_F(SlowPerfTool, BpfCountersCountDescendantsAndNobodyElse) {
