@@ -30,9 +30,12 @@ host_tests(system_tests system ${long_on_two_cpus} LABELS slow PROCESSORS 2)
 set(on_two_cpus On/*FalseSharing.*:Compare.Catches*:SpeLosses.*:*EightRuns*:*TestDataSymbol)
 host_tests(system_tests system -Slow*:Build.*:${long_forms}:${on_two_cpus} LABELS system)
 host_tests(system_tests system ${on_two_cpus}-${long_on_two_cpus} LABELS system PROCESSORS 2)
+# These build in one tree, and some check that it needed little work.
 host_tests(system_tests system Build.* LABELS build RESOURCE_LOCK x86_tree)
+host_tests(system_tests system SlowBuild.* LABELS slow TIMEOUT ${hours_long} RESOURCE_LOCK x86_tree)
 set(slow_on_two_cpus *SlowSoak*:SlowCompare.*:Slow/TenRuns.*:*SlowNewMachine.Builds*:*SpeTestsOfPerf*)
-host_tests(system_tests system Slow*-${slow_on_two_cpus} LABELS slow TIMEOUT ${hours_long})
+host_tests(system_tests system Slow*-SlowBuild.*:${slow_on_two_cpus} LABELS slow
+  TIMEOUT ${hours_long})
 host_tests(system_tests system ${slow_on_two_cpus} LABELS slow TIMEOUT ${hours_long} PROCESSORS 2)
 
 include(guest_runs.cmake)
