@@ -68,12 +68,12 @@ Words every_generic_event() {
 class Events : public SystemTest, public ::testing::WithParamInterface<std::string> {
  protected:
   /// Appends to the file "counts". Nothing is multiplexed, so each event has the whole program.
-  static std::string count_each(const Words& events, size_t at_once) {
+  static std::string count_each(const Words& events, size_t at_once, std::string_view program) {
     std::string script;
     for (size_t first = 0; first < events.size(); first += at_once) {
       const auto some = std::span(events).subspan(first, std::min(at_once, events.size() - first));
-      script += fmt::format("perf stat -x, --append -o counts -e {} ls -l /usr >/dev/null\n",
-                            fmt::join(some, ","));
+      script += fmt::format("perf stat -x, --append -o counts -e {} {} >/dev/null\n",
+                            fmt::join(some, ","), program);
     }
     return script;
   }
@@ -84,8 +84,12 @@ class Events : public SystemTest, public ::testing::WithParamInterface<std::stri
 };
 
 TEST_P(Events, EachGenericEventCountsOrIsNamed) {
+  // Each event needs a cause every time. A second perf runs more code than the first-level TLB
+  // covers, and dd's buffer is larger than any preset's L3, so stores always reach memory.
+  const std::string program =
+      "perf stat -e task-clock -o /dev/null dd if=/dev/zero bs=40M count=1 status=none";
   // Intel has two registers for the filters of its off-core events.
-  const Result result = run_script(count_each(every_generic_event(), 2));
+  const Result result = run_script(count_each(every_generic_event(), 2, program));
   const Words listed = listed_events(GetParam());
   const std::set<std::string> uncounted = uncounted_in("stats.json");
   const std::map<std::string, double> counts = counts_in("counts");
@@ -115,7 +119,7 @@ TEST_P(SlowEvents, PerfTakesEachListedEventAndNoneIsReported) {
       }
     }
   }
-  const Result result = run_script("set -e\n" + count_each(listed, 1));
+  const Result result = run_script("set -e\n" + count_each(listed, 1, "ls -l /usr"));
   EXPECT_EQ(result.status, 0) << result;
   EXPECT_EQ(result.err, "");
   EXPECT_GT(listed.size(), 30U);
