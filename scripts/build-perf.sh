@@ -79,13 +79,14 @@ compile() {
 		# Under --perf, a guest sees only the program's own directory.
 		mkdir "$1/bin/tests"
 		cp -r "$perf/tests/shell" "$1/bin/tests"
+		# A patched file has lost its mode, and perf passes over a script that it cannot run.
+		chmod +x "$1/bin/tests/shell/stat.sh"
 		return
 	fi
 	install -Dm644 -t "$1/libexec" "$perf/Documentation/tips.txt"
 	mkdir -p "$1/libexec/tests"
 	cp -r "$perf"/tests/{shell,attr,attr.py} "$1/libexec/tests"
-	# A patched file has lost its mode, and perf passes over a script that it cannot run.
-	chmod +x "$1"/libexec/tests/shell/test_arm_spe*.sh
+	chmod +x "$1"/libexec/tests/shell/test_arm_spe*.sh # patched, as above
 	copy_scripting "$objects" "$perf" "$1/libexec"
 	[[ $arch != arm64 ]] || link_libraries "$1"
 	copy_event_tables "$perf/pmu-events/arch" "$1/pmu-events"
